@@ -1,0 +1,25 @@
+from budgets.models.events import Event
+from budgets.models.ledger import Entry, Period, Share, Total, Turn
+from budgets.models.questions import Question, Raise, Request, Stop
+from budgets.models.rules import Brain, Freeze, Key, StoredLimit, StoredRate
+from budgets.models.runs import Payload, Run
+
+__all__ = [
+    "Brain",
+    "Entry",
+    "Event",
+    "Freeze",
+    "Key",
+    "Payload",
+    "Period",
+    "Question",
+    "Raise",
+    "Request",
+    "Run",
+    "Share",
+    "Stop",
+    "StoredLimit",
+    "StoredRate",
+    "Total",
+    "Turn",
+]

@@ -1,0 +1,48 @@
+from django.db import models
+
+
+class Event(models.Model):
+    """Something that happened. Events are written under the lock, so ids follow commit order."""
+
+    class Type(models.TextChoices):
+        BUDGET_WARNING = "budget.warning"
+        BUDGET_EXCEEDED = "budget.exceeded"
+        BUDGET_BLOCKED = "budget.blocked"
+        CARD_OPENED = "card.opened"
+        CARD_CLOSED = "card.closed"
+        RAISE_GRANTED = "raise.granted"
+        RAISE_UNDONE = "raise.undone"
+        LIMITS_CHANGED = "limits.changed"
+        SCOPE_FROZEN = "scope.frozen"
+        SCOPE_UNFROZEN = "scope.unfrozen"
+        RUN_CREATED = "run.created"
+        RUN_PAUSED = "run.paused"
+        RUN_READY = "run.ready"
+        RUN_RELEASED = "run.released"
+        RUN_TAKEN_UP = "run.taken_up"
+        RUN_ENDED = "run.ended"
+        LEDGER_CORRECTED = "ledger.corrected"
+        KEY_ADDED = "key.added"
+        KEY_REVOKED = "key.revoked"
+        RETENTION_CHANGED = "retention.changed"
+
+    at = models.DateTimeField()
+    type = models.TextField()
+    # One sentence for people.
+    summary = models.TextField()
+    data = models.JSONField(default=dict)
+    scenario = models.TextField(default="")
+    run = models.TextField(default="")
+    card = models.TextField(default="")
+    # Who decided it, and through which channel. Both are empty if nobody did.
+    actor = models.TextField(default="")
+    channel = models.TextField(default="")
+
+    class Meta:
+        indexes = [
+            models.Index(name="event_by_run", fields=["run", "id"]),
+            models.Index(name="event_by_card", fields=["card", "id"]),
+            models.Index(name="event_by_type", fields=["type", "id"]),
+            models.Index(name="event_by_actor", fields=["actor", "at"]),
+            models.Index(name="event_decisions", fields=["id"], condition=~models.Q(actor="")),
+        ]

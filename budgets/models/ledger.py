@@ -1,0 +1,192 @@
+"""Turns, the ledger's rows, and the sums kept beside them.
+
+These tables are written on every turn. They refer to each other by plain names, with no foreign
+keys to check, and an empty name means "none".
+"""
+
+from django.db import models
+
+from budgets.amounts import COUNTED_UNITS, ONE, Amounts
+
+FOREVER = "ever"
+
+
+class Period(models.Model):
+    """One day, week or month. It is stored so that a change of time zone cannot move it."""
+
+    key = models.TextField(primary_key=True)
+    window = models.TextField()
+    start = models.DateTimeField()
+    end = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(name="period_by_start", fields=["window", "start"])]
+
+
+class Total(models.Model):
+    """The sums of the brain, a role, a scenario, a run or a model in one period, by unit."""
+
+    key = models.TextField(primary_key=True)
+    period = models.TextField()
+    scope = models.TextField()
+    name = models.TextField()
+    spent = models.JSONField(default=dict)
+    reserved = models.JSONField(default=dict)
+    raised = models.JSONField(default=dict)
+    # The part of `spent` whose ledger rows are gone.
+    pruned = models.JSONField(default=dict)
+    # Small notes by "kind:unit": the latest stop, the limit that a warning was given for, and
+    # what a `from_now` limit leaves out.
+    marks = models.JSONField(default=dict)
+
+    class Meta:
+        indexes = [models.Index(name="total_by_period", fields=["period", "scope"])]
+
+    @staticmethod
+    def key_of(period: str, scope: str, name: str) -> str:
+        return f"{period}/{scope}/{name}"
+
+
+class Share(models.Model):
+    """One day's spend of a role in a scenario on a model, to say who spent a budget."""
+
+    key = models.TextField(primary_key=True)
+    day = models.DateTimeField()
+    role = models.TextField()
+    scenario = models.TextField()
+    model = models.TextField()
+    spent = models.JSONField(default=dict)
+
+    class Meta:
+        indexes = [
+            models.Index(name="share_by_role", fields=["role", "day"]),
+            models.Index(name="share_by_scenario", fields=["scenario", "day"]),
+        ]
+
+
+class Turn(models.Model):
+    class State(models.TextChoices):
+        OPEN = "open"
+        SETTLED = "settled"
+        VOIDED = "voided"
+        EXPIRED = "expired"
+
+    id = models.TextField(primary_key=True)
+    # When it was admitted, which decides the windows of its spend.
+    at = models.DateTimeField()
+    state = models.TextField(choices=State)
+    role = models.TextField()
+    scenario = models.TextField()
+    run = models.TextField()
+    kind = models.TextField()
+    # Its parent comes last.
+    ancestors = models.JSONField(default=list)
+    # Set on the first turn of an attempt, to the run and the attempt's id.
+    opens_attempt = models.TextField(null=True)  # noqa: DJ001
+    reserve = models.JSONField(default=dict)
+    max_usd = models.BigIntegerField(null=True)
+    # Set while it is open.
+    expires_at = models.DateTimeField(null=True)
+    charge_on_expiry = models.BooleanField()
+    # Set when the gateway made it.
+    provider = models.TextField()
+    model = models.TextField()
+    released = models.BooleanField()
+    took_input = models.BooleanField()
+    cost = models.JSONField(default=dict)
+    # Digests of the requests that admitted and settled it, to tell a repeat from a conflict.
+    ask_digest = models.TextField()
+    cost_digest = models.TextField()
+
+    class Meta:
+        indexes = [
+            models.Index(name="turn_by_time", fields=["at"]),
+            models.Index(name="turn_by_run", fields=["run", "at"]),
+            models.Index(
+                name="turn_by_lease",
+                fields=["expires_at"],
+                condition=models.Q(expires_at__isnull=False),
+            ),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                name="one_first_turn_per_attempt",
+                fields=["opens_attempt"],
+                condition=models.Q(opens_attempt__isnull=False),
+            )
+        ]
+
+    @property
+    def parent(self) -> str:
+        return str(self.ancestors[-1]) if self.ancestors else ""
+
+    @property
+    def counted(self) -> Amounts:
+        """What being admitted cost it."""
+        return dict.fromkeys(COUNTED_UNITS, ONE) if self.opens_attempt else {"turns": ONE}
+
+    @property
+    def budget_exceeded(self) -> bool:
+        return self.max_usd is not None and self.cost.get("usd_list", 0) > self.max_usd
+
+
+class Entry(models.Model):
+    """A row of the ledger. It is never edited."""
+
+    class Source(models.TextChoices):
+        TURN = "turn"
+        USAGE = "usage"
+        EXPIRY = "expiry"
+        CORRECTION = "correction"
+
+    # The time whose windows it counts in, and the time it was written.
+    at = models.DateTimeField()
+    recorded_at = models.DateTimeField()
+    source = models.TextField(choices=Source)
+    turn = models.TextField()
+    role = models.TextField()
+    scenario = models.TextField()
+    run = models.TextField()
+    kind = models.TextField()
+    provider = models.TextField()
+    model = models.TextField()
+    subscription = models.BooleanField()
+    usd = models.BigIntegerField()
+    usd_list = models.BigIntegerField()
+    units = models.JSONField(default=dict)
+    input_tokens = models.BigIntegerField()
+    output_tokens = models.BigIntegerField()
+    estimate = models.BooleanField()
+    # Why it is an estimate, or why it was corrected.
+    note = models.TextField()
+    # For an owner's correction: the row that it corrects.
+    corrects = models.BigIntegerField(null=True)
+    # For spend with no turn: the caller's id, and a digest of what was sent with it.
+    report = models.TextField(null=True)  # noqa: DJ001
+    digest = models.TextField()
+
+    class Meta:
+        indexes = [
+            models.Index(name="entry_by_time", fields=["at"]),
+            *(
+                models.Index(name=f"entry_by_{column}", fields=[column, "at"])
+                for column in ("role", "scenario", "run", "model")
+            ),
+            models.Index(name="entry_estimates", fields=["at"], condition=models.Q(estimate=True)),
+            models.Index(
+                name="entry_corrections",
+                fields=["corrects"],
+                condition=models.Q(corrects__isnull=False),
+            ),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                name="one_row_per_report",
+                fields=["report"],
+                condition=models.Q(report__isnull=False),
+            )
+        ]
+
+    @property
+    def amounts(self) -> Amounts:
+        return {"usd": self.usd, "usd_list": self.usd_list, **self.units}

@@ -1,0 +1,83 @@
+"""How threads and coroutines reach the database."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, ParamSpec, TypeVar
+
+from django.db import InterfaceError, OperationalError, close_old_connections, connection
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+from budgets.errors import Unavailable
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+LOCK_SECONDS = 10
+DATABASE_AWAY = (OperationalError, InterfaceError)
+
+_SQLITE_PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "fullfsync = ON",
+    "journal_size_limit = 67108864",
+)
+_threads = ThreadPoolExecutor(max_workers=6, thread_name_prefix="database")
+
+
+def prepare_sqlite(connection: BaseDatabaseWrapper, **_: object) -> None:
+    if connection.vendor != "sqlite":
+        return
+    if _retry_while_locked not in connection.execute_wrappers:
+        connection.execute_wrappers.insert(0, _retry_while_locked)
+    with connection.cursor() as cursor:
+        for pragma in _SQLITE_PRAGMAS:
+            cursor.execute(f"PRAGMA {pragma}")
+
+
+def _retry_while_locked(execute: Callable[..., Any], *statement: Any) -> Any:
+    # SQLite's own busy handler backs off so far that a busy writer starves everyone else.
+    deadline = time.monotonic() + LOCK_SECONDS
+    while True:
+        try:
+            return execute(*statement)
+        except OperationalError as error:
+            code = getattr(error.__cause__, "sqlite_errorcode", 0)
+            if code & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.001)
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Reads inside see one moment of the database, and keep no writer waiting."""
+    if connection.in_atomic_block:
+        yield
+        return
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("BEGIN DEFERRED")
+        else:
+            cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Run database code from a coroutine, on one of a few threads that keep their connections."""
+
+    def call() -> T:
+        close_old_connections()
+        try:
+            return function(*args, **kwargs)
+        except DATABASE_AWAY as error:
+            connection.close()
+            raise Unavailable("The database is not answering.") from error
+
+    return await asyncio.get_running_loop().run_in_executor(_threads, call)

@@ -1,0 +1,13 @@
+"""The settings of the dashboard."""
+
+from spendgate import environment
+
+SPENDGATE_URL = environment.url("SPENDGATE_URL")
+
+ROOT_URLCONF = "spendgate.urls"
+STATIC_URL = "/static/"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+MIDDLEWARE = ["axes.middleware.AxesMiddleware"]
