@@ -24,6 +24,11 @@ def places(unit: str) -> int:
     return 9 if unit in DOLLAR_UNITS else 3
 
 
+def largest(unit: str) -> int:
+    """The largest amount of a unit. Ninety times as much still fits a 64-bit column."""
+    return MAX_DOLLARS * 10**9 if unit in DOLLAR_UNITS else MAX_OTHER * ONE
+
+
 def to_amount(value: object, unit: str = "usd") -> int:
     """The stored form of a number or a decimal string. A cost never rounds down to nothing."""
     if isinstance(value, bool) or not isinstance(value, int | float | str | Decimal):

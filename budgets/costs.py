@@ -20,6 +20,8 @@ class Cost:
     estimate: bool = False
     # Why it is an estimate.
     note: str = ""
+    # If given, `price` is the running total of this session, and only its growth is booked.
+    session: str = ""
 
     @property
     def amounts(self) -> Amounts:

@@ -1,6 +1,123 @@
+"""Agents' keys, and what their bindings allow."""
+
 import hashlib
+import secrets
+from collections.abc import Sequence
+
+from budgets.actors import Actor
+from budgets.errors import Invalid, Rejected, at_field
+from budgets.models import Event, Key, Run, Turn
+from budgets.names import clean_name
+from budgets.store.book import Book, read
+
+MAX_ROLES = 100
+MAX_WAIT_SECONDS = 3600
 
 
 def digest_of(token: str) -> str:
     """Tokens are long and random, so a fast hash keeps them as well as a slow one."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def add(
+    book: Book,
+    actor: Actor,
+    name: str,
+    *,
+    roles: Sequence[str] = (),
+    scenario: str = "",
+    may_tighten: bool = False,
+    wait_seconds: int = 0,
+) -> str:
+    """Make a key and return its token, which cannot be read again."""
+    with at_field("name"):
+        name = clean_name(name)
+    with at_field("role"):
+        roles = list(dict.fromkeys(map(clean_name, roles)))
+    with at_field("scenario"):
+        scenario = clean_name(scenario) if scenario else ""
+    if len(roles) > MAX_ROLES:
+        raise Invalid(f"a key can have at most {MAX_ROLES} roles", field="role")
+    if not 0 <= wait_seconds <= MAX_WAIT_SECONDS:
+        raise Invalid(f"must be from 0 to {MAX_WAIT_SECONDS} seconds", field="wait")
+    if any(key.name == name for key in book.rules.keys.values()):
+        raise Rejected("conflict", f'A key named "{name}" exists. Revoke it, or use another name.')
+    token = f"sg_{secrets.token_urlsafe(32)}"
+    binding = {"roles": roles, "scenario": scenario, "may_tighten": may_tighten}
+    Key.objects.create(
+        name=name,
+        digest=digest_of(token),
+        hint=token[-4:],
+        wait_seconds=wait_seconds,
+        created_at=book.now,
+        **binding,
+    )
+    book.emit(Event.Type.KEY_ADDED, f"Key {name} was added.", {"name": name, **binding}, actor)
+    book.rules_changed()
+    return token
+
+
+def revoke(book: Book, actor: Actor, name: str) -> None:
+    with at_field("name"):
+        name = clean_name(name)
+    if not Key.objects.filter(name=name, revoked_at=None).update(revoked_at=book.now):
+        raise Rejected("not_found", f'There is no key named "{name}".')
+    book.emit(Event.Type.KEY_REVOKED, f"Key {name} was revoked.", {"name": name}, actor)
+    book.rules_changed()
+
+
+def find(token: str) -> Key:
+    """The live key with this token, as the database has it now."""
+    return _live(read(), digest_of(token))
+
+
+def check_live(book: Book, key: Key) -> None:
+    _live(book, key.digest)
+
+
+def _live(book: Book, digest: str) -> Key:
+    if key := book.rules.keys.get(digest):
+        return key
+    raise Rejected("unauthorized", "This key is unknown, or has been revoked.")
+
+
+def role_for(key: Key, role: str) -> str:
+    if not role:
+        return str(key.roles[0]) if key.roles else key.name
+    if key.roles and role not in key.roles:
+        raise _outside(key, f'role "{role}"', "role")
+    return role
+
+
+def scenario_for(key: Key, scenario: str) -> str:
+    if key.scenario and scenario and scenario != key.scenario:
+        raise _outside(key, f'scenario "{scenario}"', "scenario")
+    return scenario or key.scenario
+
+
+def check_turn(key: Key, turn: Turn, field: str = "") -> None:
+    if (key.roles and turn.role not in key.roles) or key.scenario not in ("", turn.scenario):
+        raise _outside(key, f'turn "{turn.id}"', field)
+
+
+def check_run(key: Key, run: Run) -> None:
+    if key.scenario:
+        is_inside = run.scenario == key.scenario
+    else:
+        is_inside = not key.roles or run.role in ("", *key.roles)
+    if not is_inside:
+        raise _outside(key, f'run "{run.id}"', "run")
+
+
+def check_scope(key: Key, scope: str, name: str) -> None:
+    """A bound key may change only the limits of the names that it is bound to."""
+    own = {"role": key.roles, "scenario": [key.scenario]}.get(scope, [])
+    if (key.roles or key.scenario) and not (name and name in own):
+        raise _outside(key, f'{scope} "{name}"' if name else "a brain-wide limit", "id")
+
+
+def _outside(key: Key, what: str, field: str) -> Rejected:
+    bound = [f'role "{role}"' for role in key.roles]
+    bound += [f'scenario "{key.scenario}"'] * bool(key.scenario)
+    message = f"This key is bound to {', '.join(bound)}, and {what} is outside that."
+    return Rejected("forbidden", message, field=field)

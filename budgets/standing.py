@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
 
-from budgets.amounts import show
+from budgets.amounts import largest, show
+from budgets.errors import Invalid
 from budgets.limits import Budget, Limit
 
 
@@ -50,6 +51,16 @@ class Standing:
         if self.spent + self.held + room > limit:
             return Verdict.REFUSED
         return Verdict.BUSY if self.spent + self.reserved + room > limit else Verdict.FITS
+
+    def raise_to(self, limit: int) -> int:
+        """The raise that makes the effective limit `limit`."""
+        unit = self.budget.unit
+        if limit <= self.effective:
+            now = show(self.effective, unit, exact=True)
+            raise Invalid(f"The amount must be higher than the limit, which is {now} now.")
+        if limit > largest(unit):
+            raise Invalid(f"A limit can be at most {show(largest(unit), unit)}.")
+        return limit - self.effective
 
     def __str__(self) -> str:
         unit = self.budget.unit

@@ -1,23 +1,27 @@
-"""The product's settings, on a scratch folder, with nothing taken from the environment."""
+"""The product's settings on a scratch database. TEST_DATABASE=postgres chooses PostgreSQL."""
 
 import atexit
 import os
 import shutil
 import tempfile
 
-for name in list(os.environ):
-    if name.startswith(("SPENDGATE_", "TELEGRAM_", "OPENAI_", "ANTHROPIC_", "CELERY_", "PG")):
-        del os.environ[name]
-os.environ.pop("DATABASE_URL", None)
-os.environ.pop("REDIS_URL", None)
+from tests.support.installation import NOWHERE
+from tests.support.programs import Postgres, postgres_program
 
-NOWHERE = "http://127.0.0.1:9"
-os.environ["SPENDGATE_DATA"] = tempfile.mkdtemp(prefix="spendgate-test-")
+OUTSIDE = ("SPENDGATE_", "TELEGRAM_", "OPENAI_", "ANTHROPIC_", "CELERY_", "PG")
+for name in list(os.environ):
+    if name.startswith(OUTSIDE) or name in ("DATABASE_URL", "REDIS_URL"):
+        del os.environ[name]
+
 os.environ["TELEGRAM_API_URL"] = NOWHERE
 os.environ["SPENDGATE_OPENAI_URL"] = f"{NOWHERE}/v1"
 os.environ["SPENDGATE_ANTHROPIC_URL"] = NOWHERE
+os.environ["SPENDGATE_DATA"] = tempfile.mkdtemp(prefix="spendgate-test-")
 atexit.register(shutil.rmtree, os.environ["SPENDGATE_DATA"], ignore_errors=True)
 
-from spendgate.settings import *  # noqa: E402, F403
+if os.environ.get("TEST_DATABASE") == "postgres" and postgres_program("initdb"):
+    postgres = Postgres()
+    atexit.register(postgres.close)
+    os.environ["DATABASE_URL"] = postgres.url()
 
-PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+from spendgate.settings import *  # noqa: E402, F403

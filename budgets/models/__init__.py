@@ -1,5 +1,5 @@
 from budgets.models.events import Event
-from budgets.models.ledger import Entry, Period, Share, Total, Turn
+from budgets.models.ledger import Entry, Period, Session, Share, Total, Turn
 from budgets.models.questions import Question, Raise, Request, Stop
 from budgets.models.rules import Brain, Freeze, Key, StoredLimit, StoredRate
 from budgets.models.runs import Payload, Run
@@ -16,6 +16,7 @@ __all__ = [
     "Raise",
     "Request",
     "Run",
+    "Session",
     "Share",
     "Stop",
     "StoredLimit",

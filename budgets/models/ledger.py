@@ -27,8 +27,8 @@ class Total(models.Model):
     """The sums of the brain, a role, a scenario, a run or a model in one period, by unit."""
 
     key = models.TextField(primary_key=True)
-    period = models.TextField()
-    scope = models.TextField()
+    period = models.TextField(editable=False)
+    scope = models.TextField(editable=False)
     name = models.TextField()
     spent = models.JSONField(default=dict)
     reserved = models.JSONField(default=dict)
@@ -51,9 +51,9 @@ class Share(models.Model):
     """One day's spend of a role in a scenario on a model, to say who spent a budget."""
 
     key = models.TextField(primary_key=True)
-    day = models.DateTimeField()
-    role = models.TextField()
-    scenario = models.TextField()
+    day = models.DateTimeField(editable=False)
+    role = models.TextField(editable=False)
+    scenario = models.TextField(editable=False)
     model = models.TextField()
     spent = models.JSONField(default=dict)
 
@@ -62,6 +62,13 @@ class Share(models.Model):
             models.Index(name="share_by_role", fields=["role", "day"]),
             models.Index(name="share_by_scenario", fields=["scenario", "day"]),
         ]
+
+
+class Session(models.Model):
+    """The highest running total reported for a session, so that only its growth is booked."""
+
+    id = models.TextField(primary_key=True)
+    price = models.BigIntegerField()
 
 
 class Turn(models.Model):
@@ -73,16 +80,16 @@ class Turn(models.Model):
 
     id = models.TextField(primary_key=True)
     # When it was admitted, which decides the windows of its spend.
-    at = models.DateTimeField()
+    at = models.DateTimeField(editable=False)
     state = models.TextField(choices=State)
     role = models.TextField()
     scenario = models.TextField()
-    run = models.TextField()
+    run = models.TextField(editable=False)
     kind = models.TextField()
     # Its parent comes last.
     ancestors = models.JSONField(default=list)
     # Set on the first turn of an attempt, to the run and the attempt's id.
-    opens_attempt = models.TextField(null=True)  # noqa: DJ001
+    opens_attempt = models.TextField(null=True, editable=False)  # noqa: DJ001
     reserve = models.JSONField(default=dict)
     max_usd = models.BigIntegerField(null=True)
     # Set while it is open.

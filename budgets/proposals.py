@@ -1,0 +1,33 @@
+"""An agent's change to a limit: made at once if it tightens, put to an owner if it widens."""
+
+from typing import NamedTuple
+
+from budgets import configure, keys, requests
+from budgets.actors import Actor
+from budgets.changes import Change, Preview
+from budgets.errors import Rejected
+from budgets.models import Key, Request
+from budgets.store.book import Book
+
+
+class Proposal(NamedTuple):
+    preview: Preview
+    # Set when the change waits for an owner.
+    request: Request | None = None
+
+
+def dry_run(book: Book, key: Key, change: Change) -> Preview:
+    keys.check_live(book, key)
+    keys.check_scope(key, change.slot.scope, change.slot.name)
+    return configure.preview(book, change)
+
+
+def propose(book: Book, key: Key, channel: str, change: Change, sha: str, reason: str) -> Proposal:
+    preview = dry_run(book, key, change)
+    configure.check_sha(preview, sha)
+    if preview.widens:
+        return Proposal(preview, requests.ask_for_limit(book, key, channel, change, reason))
+    if not key.may_tighten:
+        message = "This key may not tighten limits. An owner can make one that may."
+        raise Rejected("forbidden", message)
+    return Proposal(configure.commit(book, Actor(key.name, channel), change))

@@ -1,0 +1,58 @@
+"""What only an owner may do with a run."""
+
+from budgets import review
+from budgets.actors import Actor
+from budgets.errors import Rejected
+from budgets.models import Event, Run
+from budgets.needs import Need, frozen_subjects
+from budgets.runs import states
+from budgets.store.book import Book
+
+
+def resume(book: Book, actor: Actor, run_id: str, revision: int) -> Run:
+    """Check the run's refused turn again. It stays paused if that still does not fit."""
+    run = _paused_as_seen(book, run_id, revision)
+    review.recheck(book, run, "it was resumed", actor)
+    return run
+
+
+def release(book: Book, actor: Actor, run_id: str, revision: int) -> Run:
+    """Buy the run one turn, with its sub-agents, past every budget."""
+    run = _paused_as_seen(book, run_id, revision)
+    need = Need(**run.need) if run.need else Need(run.role, run.scenario)
+    if frozen := frozen_subjects(book, need):
+        message = f"A release does not pass a freeze. Unfreeze {' and '.join(frozen)} first."
+        raise Rejected("frozen", message)
+    run.released, run.message = True, ""
+    states.emit(book, run, Event.Type.RUN_RELEASED, "was released for one turn", actor)
+    states.make_ready(book, run, "it was released")
+    return run
+
+
+def accept_partial(book: Book, actor: Actor, run_id: str) -> Run:
+    return _end(book, actor, run_id, Run.State.PARTIAL, "An owner accepted the partial result.")
+
+
+def cancel(book: Book, actor: Actor, run_id: str) -> Run:
+    return _end(book, actor, run_id, Run.State.CANCELLED, "An owner cancelled it.")
+
+
+def _end(book: Book, actor: Actor, run_id: str, state: str, message: str) -> Run:
+    run = states.get(book, run_id)
+    states.check_unfinished(run)
+    states.end(book, run, state, message, actor)
+    return run
+
+
+def _paused_as_seen(book: Book, run_id: str, revision: int) -> Run:
+    run = states.get(book, run_id)
+    states.check_unfinished(run)
+    if run.revision != revision:
+        message = (
+            f'Run "{run.id}" has changed since revision {revision}: '
+            f"it is now {run.state}, at revision {run.revision}. Look at it again."
+        )
+        raise Rejected("stale_revision", message, field="revision")
+    if run.state != Run.State.PAUSED:
+        raise Rejected("conflict", f'Run "{run.id}" is {run.state}, not paused.')
+    return run

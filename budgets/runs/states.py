@@ -1,0 +1,122 @@
+"""The moves between a run's states. Each one is an event, and a new revision of the run."""
+
+from datetime import timedelta
+
+from budgets import questions
+from budgets.actors import NOBODY, Actor
+from budgets.errors import Rejected
+from budgets.models import Event, Request, Run, Stop, Total
+from budgets.models.ledger import FOREVER
+from budgets.needs import Need
+from budgets.standing import Standing
+from budgets.store.book import Book
+
+
+def get(book: Book, run_id: str) -> Run:
+    if run := book.runs.get(run_id):
+        return run
+    raise Rejected("not_found", f'There is no run "{run_id}".', field="run")
+
+
+def check_unfinished(run: Run) -> None:
+    if run.has_ended:
+        raise Rejected("run_ended", f'Run "{run.id}" has ended as {run.state}.', field="run")
+
+
+def check_lease(run: Run, lease: int | None) -> None:
+    if lease is not None and lease != run.lease:
+        message = f'Lease {lease} of run "{run.id}" is stale: the run is under lease {run.lease}.'
+        raise Rejected("stale_lease", message, field="lease")
+
+
+def begin(book: Book, run: Run) -> Run:
+    run.created_at, run.revision = book.now, 0
+    if run.scenario:
+        # Lists the scenario among those seen, even if none of its turns is ever admitted.
+        book.totals.save(book.total(Total.key_of(FOREVER, "scenario", run.scenario)))
+    _move(book, run, Run.State.RUNNING, Event.Type.RUN_CREATED, "was created")
+    return run
+
+
+def pause(book: Book, run: Run, reason: str, message: str) -> None:
+    was = run.state, run.pause_reason
+    run.pause_reason, run.message = reason, message
+    book.runs.save(run)
+    if was != (Run.State.PAUSED, reason):
+        _move(book, run, Run.State.PAUSED, Event.Type.RUN_PAUSED, "was paused")
+
+
+def pause_for_budget(book: Book, run: Run, need: Need, blocking: list[Standing]) -> None:
+    run.need, run.blocked_by = need.as_json(), [list(s.budget) for s in blocking]
+    run.manual = any(standing.limit.resume == "manual" for standing in blocking)
+    if run.manual:
+        ways = "It goes on when an owner raises the budget from its card, or resumes the run."
+    elif all(standing.resets_at for standing in blocking):
+        ways = "It goes on after a raise, a higher limit, or when the window refills."
+    else:
+        ways = "It goes on after a raise or a higher limit."
+    others = "An owner can also release one turn, accept the partial result, or cancel it."
+    pause(book, run, "budget", f"Stopped by {'; '.join(map(str, blocking))}. {ways} {others}")
+
+
+def pause_for_freeze(book: Book, run: Run, need: Need, frozen: list[str]) -> None:
+    run.need, run.blocked_by, run.manual = need.as_json(), [], False
+    message = f"An owner has frozen {' and '.join(frozen)}. The run goes on when that is lifted."
+    pause(book, run, "frozen", message)
+
+
+def make_ready(book: Book, run: Run, why: str, actor: Actor = NOBODY) -> None:
+    run.message = ""
+    _move(book, run, Run.State.READY, Event.Type.RUN_READY, f"is ready: {why}", actor)
+    book.wake_waiters()
+
+
+def take_up(book: Book, run: Run, runner: str, lease_seconds: int | None) -> None:
+    """Give the run to a new runner. Every earlier lease number is stale from now on."""
+    run.lease += 1
+    run.runner, run.lease_seconds = runner, lease_seconds
+    go_on(book, run)
+
+
+def go_on(book: Book, run: Run) -> None:
+    _move(book, run, Run.State.RUNNING, Event.Type.RUN_TAKEN_UP, "was taken up")
+
+
+def renew_lease(book: Book, run: Run) -> None:
+    is_leased = run.state == Run.State.RUNNING and run.lease_seconds and run.kind == "workflow"
+    seconds = run.lease_seconds or 0
+    run.lease_expires_at = book.now + timedelta(seconds=seconds) if is_leased else None
+    book.runs.save(run)
+
+
+def end(book: Book, run: Run, state: str, message: str = "", actor: Actor = NOBODY) -> None:
+    run.message, run.released = message, False
+    _move(book, run, state, Event.Type.RUN_ENDED, f"ended as {state}", actor)
+    if actor.name:
+        book.wake_waiters()
+    pending = {"run": run.id, "status": Stop.Status.PENDING}
+    for stop in book.stops.select(Stop.objects.filter(**pending)):
+        questions.close(book, stop, Stop.Status.CLOSED, f"The run has ended as {state}.")
+    for request in Request.objects.filter(**pending):
+        questions.close(book, request, Request.Status.EXPIRED, f"The run has ended as {state}.")
+
+
+def _move(book: Book, run: Run, state: str, type: str, what: str, actor: Actor = NOBODY) -> None:
+    run.state, run.changed_at = state, book.now
+    run.revision += 1
+    if state != Run.State.PAUSED:
+        run.pause_reason, run.need, run.blocked_by, run.manual = "", {}, [], False
+    renew_lease(book, run)
+    emit(book, run, type, what, actor)
+
+
+def emit(book: Book, run: Run, type: str, what: str, actor: Actor = NOBODY) -> None:
+    data = {
+        "run": run.id,
+        "scenario": run.scenario or None,
+        "state": run.state,
+        "pause_reason": run.pause_reason or None,
+        "revision": run.revision,
+    }
+    summary = f"Run {run.id} {what}. {run.message}".strip()
+    book.emit(type, summary, data, actor, scenario=run.scenario, run=run.id)

@@ -1,0 +1,153 @@
+"""One transaction's view of the money, and the lock under which it changes."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, Protocol
+
+from django.db import transaction
+from django.utils import timezone
+
+from budgets.actors import NOBODY, Actor
+from budgets.models import Brain, Entry, Event, Period, Run, Session, Share, Stop, Total, Turn
+from budgets.models.ledger import FOREVER
+from budgets.names import new_id
+from budgets.store import rulebook, tables
+from budgets.store.calendar import Calendar
+from budgets.store.tables import Rows
+
+# Called after a commit that wrote events. They must return at once.
+event_listeners: list[Callable[[], None]] = []
+
+
+class Place(Protocol):
+    """Whose work something is."""
+
+    @property
+    def role(self) -> Any: ...
+    @property
+    def scenario(self) -> Any: ...
+    @property
+    def run(self) -> Any: ...
+
+
+class Book:
+    """Rows are loaded once, changed in memory, and written together at the end.
+
+    Whatever changes a book makes all its checks first: a book is shared by a whole batch of
+    commands, and one that is rejected must leave nothing behind.
+    """
+
+    def __init__(self, brain: Brain) -> None:
+        self.now = timezone.now()
+        self.brain = brain
+        self.totals = Rows(Total)
+        self.shares = Rows(Share)
+        self.sessions = Rows(Session)
+        self.turns = Rows(Turn)
+        self.attempts = Rows(Turn, by="opens_attempt")
+        self.reports = Rows(Entry, by="report")
+        self.runs = Rows(Run)
+        self.stops = Rows(Stop)
+        self.entries: list[Entry] = []
+        self.has_expired_turns = False
+        self._events: list[Event] = []
+        self._brain_changed = False
+        self._read_rules()
+
+    def _read_rules(self) -> None:
+        self.rules = rulebook.of(self.brain)
+        self.config = self.rules.config
+        self.calendar = Calendar(self.config.timezone, self.rules.periods)
+        self.periods = self.calendar.at(self.now)
+
+    def total(self, key: str) -> Total:
+        """The total with this key. One that has never been written is empty."""
+        if total := self.totals.get(key):
+            return total
+        period, scope, name = key.split("/", 2)
+        return self.totals.remember(Total(key, period, scope, name, {}, {}, {}, {}, {}))
+
+    def total_keys(self, place: Place, at: datetime, model: str = "") -> list[str]:
+        """The totals in which some work counts."""
+        day, week, month = (period.key for period in self.calendar.at(at))
+        shared = (day, week, month, FOREVER)
+        keys = [Total.key_of(period, "brain", "") for period in shared]
+        for scope, name, periods in (
+            ("role", place.role, shared),
+            ("scenario", place.scenario, shared),
+            ("run", place.run, (day, week, FOREVER)),
+            ("model", model, shared),
+        ):
+            if name:
+                keys += [Total.key_of(period, scope, name) for period in periods]
+        return keys
+
+    def emit(
+        self,
+        type: str,
+        summary: str,
+        data: dict[str, Any],
+        actor: Actor = NOBODY,
+        *,
+        scenario: str = "",
+        run: str = "",
+        card: str = "",
+    ) -> None:
+        who, channel = actor
+        event = Event(None, self.now, type, summary, data, scenario, run, card, who, channel)
+        self._events.append(event)
+        self.brain.event_counts[type] = self.brain.event_counts.get(type, 0) + 1
+        self.save_brain()
+
+    def save_brain(self) -> None:
+        self._brain_changed = True
+
+    def wake_waiters(self) -> None:
+        self.brain.decisions += 1
+        self.save_brain()
+
+    def rules_changed(self) -> None:
+        """Call after writing limits, rates, freezes, keys or periods."""
+        self.brain.revision = new_id()
+        self.wake_waiters()
+        self._read_rules()
+        self.store_periods()
+
+    def store_periods(self) -> None:
+        if self.calendar.unstored:
+            tables.store(Period, self.calendar.unstored)
+            self.brain.review_due = True
+            self.rules_changed()
+
+    def flush(self) -> None:
+        self.store_periods()
+        for rows in (self.totals, self.shares, self.sessions, self.turns, self.runs, self.stops):
+            rows.flush()
+        tables.store(Entry, self.entries)
+        tables.store(Event, self._events)
+        if self._brain_changed:
+            tables.store(Brain, [self.brain])
+        if self._events:
+            for listener in event_listeners:
+                transaction.on_commit(listener, robust=True)
+        self.entries, self._events, self._brain_changed = [], [], False
+
+
+@contextmanager
+def locked() -> Iterator[Book]:
+    """Take the one lock. The book is on disk when the block ends. Make no network call inside."""
+    # On SQLite, beginning the transaction is what takes the lock.
+    with transaction.atomic():
+        if not (found := tables.load(Brain, "id", [1], lock=True)):
+            Brain.objects.bulk_create([Brain()], ignore_conflicts=True)
+            found = tables.load(Brain, "id", [1], lock=True)
+        book = Book(found[0])
+        book.store_periods()
+        yield book
+        book.flush()
+
+
+def read() -> Book:
+    """A book to look at. It takes no lock, and nothing in it is written."""
+    return Book(next(iter(tables.load(Brain, "id", [1])), None) or Brain())

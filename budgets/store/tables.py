@@ -1,0 +1,154 @@
+"""Reads and writes any number of a model's rows in one statement.
+
+The rows travel as one JSON document. The statement's text is then constant, the driver handles
+one parameter, and the work happens outside Python's global lock. On PostgreSQL it is also one
+message, so a process cannot freeze half way through it and escape the session's timeouts.
+"""
+
+from collections.abc import Callable, Collection, Iterable
+from datetime import UTC, datetime
+from functools import cache
+from operator import attrgetter
+from typing import Any, Generic, TypeVar
+
+from django.db import connection, models
+from django.db.models import QuerySet
+from pydantic_core import from_json, to_json
+
+M = TypeVar("M", bound=models.Model)
+
+
+def load(model: type[M], by: str, keys: Collection[Any], *, lock: bool = False) -> list[M]:
+    with connection.cursor() as cursor:
+        cursor.execute(_select(connection.vendor, model, by, lock), [to_json(keys).decode()])
+        rows = from_json(cursor.fetchone()[0] or "[]")
+    for place, convert in _converters(model):
+        for row in rows:
+            if row[place] is not None:
+                row[place] = convert(row[place])
+    return [model(*row) for row in rows]
+
+
+def store(model: type[M], rows: Collection[M]) -> None:
+    """Insert rows, or replace those with the same primary key. Generated ids are not read back."""
+    if rows:
+        statement, values = _upsert(connection.vendor, model)
+        with connection.cursor() as cursor:
+            cursor.execute(statement, [to_json([values(row) for row in rows]).decode()])
+
+
+class Rows(Generic[M]):
+    """The rows of one table that a transaction has seen, each as one object."""
+
+    def __init__(self, model: type[M], by: str = "") -> None:
+        self._model = model
+        self._by = by or model._meta.pk.attname
+        self._seen: dict[str, M | None] = {}
+        self._wanted: set[str] = set()
+        self._changed: dict[str, M] = {}
+
+    def want(self, *keys: str) -> None:
+        """Have these come along with the next row that is loaded."""
+        self._wanted.update(keys)
+
+    def get(self, key: str) -> M | None:
+        if key and key not in self._seen:
+            keys = {key, *self._wanted}.difference(self._seen, [""])
+            rows = load(self._model, self._by, keys)
+            self._wanted.clear()
+            self._seen.update(dict.fromkeys(keys))
+            self._seen.update((getattr(row, self._by), row) for row in rows)
+        return self._seen.get(key)
+
+    def get_all(self, keys: Iterable[str]) -> list[M]:
+        keys = list(keys)
+        self.want(*keys)
+        return [row for key in keys if (row := self.get(key))]
+
+    def select(self, query: QuerySet[M]) -> list[M]:
+        self.flush()
+        return self.get_all(query.values_list(self._by, flat=True))
+
+    def remember(self, row: M) -> M:
+        self._seen[getattr(row, self._by)] = row
+        return row
+
+    def save(self, row: M) -> M:
+        key = getattr(row, self._by)
+        self._seen[key] = self._changed[key] = row
+        return row
+
+    def flush(self) -> None:
+        store(self._model, self._changed.values())
+        self._changed.clear()
+
+
+@cache
+def _select(vendor: str, model: type[M], by: str, lock: bool) -> str:
+    columns, table = model._meta.concrete_fields, model._meta.db_table
+    if vendor == "sqlite":
+        values = ", ".join(
+            f'json("{c.column}")' if isinstance(c, models.JSONField) else f'"{c.column}"'
+            for c in columns
+        )
+        return (
+            f"SELECT json_group_array(json_array({values})) FROM {table} "
+            f'WHERE "{by}" IN (SELECT value FROM json_each(%s)) AND "{by}" IS NOT NULL'
+        )
+    values = ", ".join(f'"{c.column}"' for c in columns)
+    kind = next(c for c in columns if c.column == by).cast_db_type(connection)
+    return (
+        f"SELECT json_agg(json_build_array({values}))::text FROM (SELECT * FROM {table} "
+        f'WHERE "{by}" = ANY(ARRAY(SELECT json_array_elements_text(%s))::{kind}[])'
+        f"{' FOR UPDATE' if lock else ''}) found"
+    )
+
+
+@cache
+def _upsert(vendor: str, model: type[M]) -> tuple[str, Callable[[M], Any]]:
+    meta = model._meta
+    columns = [c for c in meta.concrete_fields if c is not meta.auto_field]
+    names = ", ".join(f'"{c.column}"' for c in columns)
+    if vendor == "sqlite":
+        values = ", ".join(_sqlite_value(c, place) for place, c in enumerate(columns))
+        source = "json_each(%s) WHERE true"
+    else:
+        values = ", ".join(_postgres_value(c, place) for place, c in enumerate(columns))
+        source = "jsonb_array_elements(%s)"
+    statement = f"INSERT INTO {meta.db_table} ({names}) SELECT {values} FROM {source}"
+    if not meta.auto_field:
+        fresh = [f'"{c.column}" = excluded."{c.column}"' for c in columns if _may_change(c)]
+        statement += f' ON CONFLICT ("{meta.pk.column}") DO UPDATE SET {", ".join(fresh)}'
+    return statement, attrgetter(*(c.attname for c in columns))
+
+
+def _may_change(column: "models.Field[Any, Any]") -> bool:
+    # SQLite rewrites every index that an update names, even when the value stays the same.
+    return column.editable and not column.primary_key
+
+
+def _sqlite_value(column: "models.Field[Any, Any]", place: int) -> str:
+    value = f"json_extract(value, '$[{place}]')"
+    if isinstance(column, models.DateTimeField):
+        return f"replace(rtrim({value}, 'Z'), 'T', ' ')"
+    return value
+
+
+def _postgres_value(column: "models.Field[Any, Any]", place: int) -> str:
+    if isinstance(column, models.JSONField):
+        return f"value->{place}"
+    return f"(value->>{place})::{column.cast_db_type(connection)}"
+
+
+@cache
+def _converters(model: type[M]) -> list[tuple[int, Callable[[Any], Any]]]:
+    by_kind: dict[type, Callable[[Any], Any]] = {
+        models.DateTimeField: _to_time,
+        models.BooleanField: bool,
+    }
+    columns = enumerate(model._meta.concrete_fields)
+    return [(place, by_kind[type(c)]) for place, c in columns if type(c) in by_kind]
+
+
+def _to_time(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)

@@ -1,0 +1,136 @@
+"""Group commit: one thread takes every waiting command, and commits them together."""
+
+import asyncio
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any, Generic, TypeVar
+
+from django.db import connection
+
+from budgets.errors import Rejected, Unavailable
+from budgets.store.book import Book, locked
+from budgets.store.connections import DATABASE_AWAY, LOCK_SECONDS
+
+T = TypeVar("T")
+
+MAX_WAITING = 10_000
+MAX_BATCH = 256
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Command(Generic[T]):
+    """`apply` changes the book and returns the answer. It must be safe to commit twice.
+
+    `prepare` says which rows will be needed, and yields before it looks at any. The commands of
+    a batch are prepared in step, so that each table is read once for all of them.
+    """
+
+    apply: Callable[[Book], T]
+    prepare: Callable[[Book], Iterable[None]] = lambda book: ()
+
+    def commit(self) -> T:
+        """Run it now, alone."""
+        with locked() as book:
+            return self.apply(book)
+
+
+def commit_all(commands: Sequence[Command[Any]]) -> list[Any]:
+    """Each command's answer, or the exception that it failed with."""
+    was_connected = connection.connection is not None
+    started = time.monotonic()
+    try:
+        with locked() as book:
+            for _ in zip_longest(*(command.prepare(book) for command in commands)):
+                pass
+            return [_apply(command, book) for command in commands]
+    except DATABASE_AWAY as error:
+        connection.close()
+        # A connection that died while it was idle says nothing about the database now.
+        if was_connected and time.monotonic() - started < 1:
+            return commit_all(commands)
+        log.error("Cannot write to the database: %s", error)
+        return [Unavailable("The database cannot be written to.") for _ in commands]
+    except Exception as error:
+        if len(commands) == 1:
+            return [error]
+        return [commit_all([command])[0] for command in commands]
+
+
+def _apply(command: Command[T], book: Book) -> T | Rejected:
+    try:
+        return command.apply(book)
+    except Rejected as rejected:
+        return rejected
+
+
+@dataclass(slots=True)
+class _Job:
+    command: Command[Any]
+    future: asyncio.Future[Any]
+    queued_at: float
+
+
+class Writer:
+    """Commits the commands of one event loop's coroutines."""
+
+    def __init__(self) -> None:
+        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._thread: threading.Thread | None = None
+
+    def start(self) -> None:
+        loop = asyncio.get_running_loop()
+        self._thread = threading.Thread(target=self._work, args=[loop], name="writer", daemon=True)
+        self._thread.start()
+
+    async def stop(self) -> None:
+        """Commit what is waiting, then end."""
+        if self._thread:
+            self._jobs.put(None)
+            await asyncio.to_thread(self._thread.join)
+
+    def submit(self, command: Command[T]) -> asyncio.Future[T]:
+        """The answer comes once it is on disk. Cancelling the wait does not cancel the command."""
+        if self._jobs.qsize() >= MAX_WAITING:
+            raise Unavailable("Too many requests are waiting.")
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._jobs.put(_Job(command, future, time.monotonic()))
+        return future
+
+    def _work(self, loop: asyncio.AbstractEventLoop) -> None:
+        while True:
+            taken = [self._jobs.get()]
+            while len(taken) < MAX_BATCH and not self._jobs.empty():
+                taken.append(self._jobs.get())
+            if jobs := [job for job in taken if job]:
+                loop.call_soon_threadsafe(_answer, jobs, _commit_fresh(jobs))
+            if len(jobs) < len(taken):
+                connection.close()
+                return
+
+
+def _commit_fresh(jobs: list[_Job]) -> list[Any]:
+    """Jobs that have queued for longer than the lock is waited for are answered as unavailable."""
+    oldest = time.monotonic() - LOCK_SECONDS
+    stale = [Unavailable("The database is too slow.") for job in jobs if job.queued_at < oldest]
+    fresh = [job.command for job in jobs[len(stale) :]]
+    return [*stale, *(commit_all(fresh) if fresh else [])]
+
+
+def _answer(jobs: list[_Job], answers: list[Any]) -> None:
+    for job, answer in zip(jobs, answers, strict=True):
+        if job.future.done():
+            continue
+        if isinstance(answer, Exception):
+            job.future.set_exception(answer)
+        else:
+            job.future.set_result(answer)
+
+
+writer = Writer()

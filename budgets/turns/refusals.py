@@ -1,0 +1,83 @@
+"""Words a refusal, and does what follows from it: a card, a paused run, a skipped one."""
+
+from dataclasses import dataclass
+
+from budgets import status, stops
+from budgets.models import Run, Total
+from budgets.models.ledger import FOREVER
+from budgets.needs import Need, refusing
+from budgets.runs import reading, states
+from budgets.standing import Standing, Verdict
+from budgets.store.book import Book
+from budgets.turns.asks import Refusal
+
+
+@dataclass(slots=True)
+class Refusing:
+    book: Book
+    need: Need
+    run: Run | None
+    attended: bool
+    will_wait: bool
+    has_asked: bool
+
+    def busy(self, blocking: list[Standing]) -> Refusal:
+        message = f"Other turns have reserved what is left of {_listed(blocking)}. Try again soon."
+        return self._answer(Verdict.BUSY.value, message, blocking)
+
+    def frozen(self, subjects: list[str]) -> Refusal:
+        message = f"An owner has frozen {' and '.join(subjects)}."
+        if not self.will_wait and (run := self._run_to_pause(message)):
+            states.pause_for_freeze(self.book, run, self.need, subjects)
+        return self._answer("frozen", message, [])
+
+    def spent(self, blocking: list[Standing]) -> Refusal:
+        self._note_names()
+        is_final = self._record(self.need, blocking)
+        asked = "An owner has declined to raise it." if is_final else "A person has been asked."
+        message = f"Out of budget: {_listed(blocking)}."
+        if (is_final or not self.will_wait) and (run := self._run_to_pause(message)):
+            states.pause_for_budget(self.book, run, self.need, blocking)
+        return self._answer(Verdict.REFUSED.value, f"{message} {asked}", blocking, is_final)
+
+    def paused(self, run: Run) -> Refusal:
+        message = f'Run "{run.id}" is paused. {run.message}'
+        if run.pause_reason != "budget":
+            category = "frozen" if run.pause_reason == "frozen" else "credit_exhausted"
+            return self._answer(category, message, [])
+        need = Need(**run.need)
+        blocking = refusing(self.book, need)
+        return self._answer(Verdict.REFUSED.value, message, blocking, self._record(need, blocking))
+
+    def _record(self, need: Need, blocking: list[Standing]) -> bool:
+        """Returns whether one of the budgets has been cancelled."""
+        options = {"attended": self.attended, "counts": not self.has_asked}
+        recorded = [stops.record(self.book, standing, need, **options) for standing in blocking]
+        return not all(stop.is_pending for stop in recorded)
+
+    def _run_to_pause(self, message: str) -> Run | None:
+        run = self.run
+        if run is None or run.state == Run.State.PAUSED:
+            return None
+        if run.skip_if_stopped and not run.has_turns:
+            states.end(self.book, run, Run.State.SKIPPED, message)
+            return None
+        return run if run.kind == "workflow" else None
+
+    def _note_names(self) -> None:
+        """A name that has only ever been refused still has its budgets in the status."""
+        for scope, name in (("role", self.need.role), ("scenario", self.need.scenario)):
+            if name and not (total := self.book.total(Total.key_of(FOREVER, scope, name))).spent:
+                self.book.totals.save(total)
+
+    def _answer(
+        self, category: str, message: str, blocking: list[Standing], is_final: bool = False
+    ) -> Refusal:
+        run = reading.state(self.run) if self.run else None
+        budgets = [status.entry(self.book, standing) for standing in blocking]
+        decisions = self.book.brain.decisions
+        return Refusal(category, message, blocking, budgets, run, is_final, decisions)
+
+
+def _listed(standings: list[Standing]) -> str:
+    return "; ".join(map(str, standings))

@@ -1,0 +1,53 @@
+"""Owners and viewers."""
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from budgets.actors import Actor
+from budgets.errors import Invalid, Rejected, at_field
+from budgets.names import clean_name
+from hitl.models import Invite, Person
+
+MAX_TELEGRAM_ID = 2**52
+
+
+def actor_for(person: Person, channel: str) -> Actor:
+    """The person as someone who may decide. It asks the database, so a removal holds at once."""
+    if not Person.objects.filter(pk=person.pk, is_owner=True).exists():
+        raise Rejected("forbidden", "Only an owner can do that.")
+    return Actor(person.name, channel)
+
+
+def draft(name: str, password: str, *, is_owner: bool = True) -> Person:
+    """A person who is not stored yet. Hashing a password is slow, so do this outside any lock."""
+    with at_field("name"):
+        person = Person(name=Person.normalize_username(clean_name(name)), is_owner=is_owner)
+        clean_name(person.name)
+    try:
+        validate_password(password, person)
+    except ValidationError as error:
+        raise Invalid(" ".join(error.messages), field="password") from None
+    person.set_password(password)
+    return person
+
+
+@transaction.atomic
+def add(person: Person) -> Person:
+    """The first owner is the primary one."""
+    if Person.objects.filter(name__iexact=person.name).exists():
+        raise Rejected("conflict", f'Someone named "{person.name}" is already here.', field="name")
+    if person.telegram_id is not None:
+        if not 0 < person.telegram_id < MAX_TELEGRAM_ID:
+            raise Invalid("must be a user's positive number", field="telegram id")
+        if Person.objects.filter(telegram_id=person.telegram_id).exists():
+            raise Rejected("conflict", "That Telegram account is linked to someone else.")
+    person.is_primary = person.is_owner and not has_owner()
+    person.save()
+    if person.is_primary:
+        Invite.objects.filter(purpose=Invite.Purpose.SETUP).delete()
+    return person
+
+
+def has_owner() -> bool:
+    return Person.objects.filter(is_owner=True).exists()

@@ -1,0 +1,28 @@
+"""The agents' API."""
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+
+from spendgate.api import runs, status, turns
+from spendgate.api.routing import json
+
+
+async def _no_such_route(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    category = "method_not_allowed" if error.status_code == 405 else "not_found"
+    message = f"There is no {request.method} here. The routes are in /api/v1/openapi.json."
+    content = {"error": {"category": category, "message": message}}
+    return json(content, error.status_code, dict(error.headers or {}))
+
+
+api = FastAPI(
+    title="Spendgate",
+    version="1",
+    description="Agents ask before each turn, and report what it cost.",
+    routes=[route for part in (turns, status, runs) for route in part.router.routes],
+    openapi_url="/api/v1/openapi.json",
+    docs_url=None,
+    redoc_url=None,
+    redirect_slashes=False,
+    exception_handlers={HTTPException: _no_such_route},
+)

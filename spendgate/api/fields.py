@@ -1,0 +1,64 @@
+"""The kinds of value that requests hold."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
+
+from budgets.amounts import COUNTED_UNITS, Amounts, to_amount
+from budgets.errors import Invalid, at_field
+from budgets.keys import MAX_WAIT_SECONDS
+from budgets.names import MAX_ID, MAX_NAME, MAX_NOTE, clean_id, clean_name, clean_note, clean_unit
+
+MAX_UNITS_AT_ONCE = 16
+MAX_TTL_SECONDS = 7 * 24 * 3600
+
+AMOUNT_SCHEMA: dict[str, Any] = {
+    "anyOf": [{"type": "number", "minimum": 0}, {"type": "string", "pattern": r"^\d+(\.\d+)?$"}],
+    "examples": ["0.30"],
+}
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+def _by_unit(value: object) -> Amounts:
+    if not isinstance(value, dict):
+        raise Invalid('must be amounts by unit, such as {"usd": "0.30"}')
+    if len(value) > MAX_UNITS_AT_ONCE:
+        raise Invalid(f"can hold at most {MAX_UNITS_AT_ONCE} units")
+    amounts = {}
+    for unit, amount in value.items():
+        with at_field(unit[:60]):
+            if unit in COUNTED_UNITS:
+                raise Invalid("is counted by the server, and cannot be sent")
+            amounts[clean_unit(unit)] = to_amount(amount, unit)
+    return amounts
+
+
+def _dollars(value: object) -> int:
+    return to_amount(value)
+
+
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME), AfterValidator(clean_name)]
+Id = Annotated[str, Field(min_length=1, max_length=MAX_ID), AfterValidator(clean_id)]
+Note = Annotated[str, Field(max_length=MAX_NOTE), AfterValidator(clean_note)]
+Dollars = Annotated[int, PlainValidator(_dollars), WithJsonSchema(AMOUNT_SCHEMA)]
+# An amount whose unit is in another field.
+Amount = Annotated[Any, WithJsonSchema(AMOUNT_SCHEMA)]
+ByUnit = Annotated[
+    Amounts,
+    PlainValidator(_by_unit),
+    WithJsonSchema(
+        {
+            "type": "object",
+            "additionalProperties": AMOUNT_SCHEMA,
+            "maxProperties": MAX_UNITS_AT_ONCE,
+            "examples": [{"usd": "0.30"}],
+        }
+    ),
+]
+Ttl = Annotated[int, Field(ge=1, le=MAX_TTL_SECONDS, description="Seconds.")]
+Wait = Annotated[float, Field(ge=0, le=MAX_WAIT_SECONDS, description="Seconds.")]
+Lease = Annotated[int, Field(ge=0, le=2**31, description="The number of the run's lease.")]
+Cursor = Annotated[int, Field(ge=0, le=2**62)]

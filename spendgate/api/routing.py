@@ -1,0 +1,97 @@
+"""Turns a request into a handler's arguments, and its result or rejection into JSON."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any, get_type_hints
+
+from fastapi import Depends, Request, Response
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails, to_json
+from starlette.requests import ClientDisconnect
+
+from budgets.errors import Invalid, Rejected, at_field, suggestion
+from budgets.models import Key
+from budgets.names import clean_id
+from spendgate import doors
+
+MAX_BODY = 2 * 1024 * 1024
+
+Agent = Annotated[Key, Depends(HTTPBearer(scheme_name="AgentKey"))]
+
+
+class Route(APIRoute):
+    """FastAPI describes the route. This serves it, at half the cost of solving dependencies.
+
+    A handler's arguments are known by name: `key`, `id`, `body`, `query` and `request`.
+    """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        endpoint, status = self.endpoint, self.status_code or 200
+        wanted = get_type_hints(endpoint)
+
+        async def handle(request: Request) -> Response:
+            try:
+                result = await endpoint(**await _arguments(request, wanted))
+            except Rejected as rejected:
+                return error(rejected.category, rejected.message, field=rejected.field or None)
+            except ClientDisconnect:
+                return error("malformed", "The body was cut short.")
+            return result if isinstance(result, Response) else json(result, status)
+
+        return handle
+
+
+def json(content: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(to_json(content), status, headers, "application/json")
+
+
+def error(category: str, message: str, **details: object) -> Response:
+    status = doors.STATUSES[category]
+    headers = {
+        "budget_busy": {"Retry-After": "1"},
+        "unavailable": {"Retry-After": "1"},
+        "unauthorized": {"WWW-Authenticate": "Bearer"},
+    }.get(category)
+    details = {name: value for name, value in details.items() if value is not None}
+    return json({"error": {"category": category, "message": message, **details}}, status, headers)
+
+
+async def _arguments(request: Request, wanted: dict[str, Any]) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    if "key" in wanted:
+        given["key"] = await doors.key_for(doors.bearer_token(request))
+    if "request" in wanted:
+        given["request"] = request
+    if "id" in wanted:
+        with at_field("id"):
+            given["id"] = clean_id(request.path_params["id"])
+    if "query" in wanted:
+        given["query"] = _parse(wanted["query"], dict(request.query_params))
+    elif "key" in wanted and request.scope["query_string"]:
+        raise Invalid("This route takes no query parameters.")
+    if "body" in wanted:
+        given["body"] = _parse(wanted["body"], await doors.read_body(request, MAX_BODY))
+    return given
+
+
+def _parse(model: type[BaseModel], content: bytes | dict[str, str]) -> BaseModel:
+    try:
+        if isinstance(content, dict):
+            return model.model_validate(content, strict=False)
+        return model.model_validate_json(content.removeprefix(b"\xef\xbb\xbf").strip() or b"{}")
+    except ValidationError as errors:
+        raise _rejection(model, errors.errors(include_url=False)[0]) from None
+
+
+def _rejection(model: type[BaseModel], problem: ErrorDetails) -> Rejected:
+    field = ".".join(str(part)[:60] for part in problem["loc"])
+    cause = problem.get("ctx", {}).get("error")
+    if problem["type"] == "json_invalid":
+        return Rejected("malformed", f"The body is not JSON: {cause}.")
+    if problem["type"] == "extra_forbidden":
+        known = model.model_fields
+        return Invalid(f"is unknown. {suggestion(field, known) if known else ''}", field=field)
+    if isinstance(cause, Invalid):
+        return Invalid(cause.message, field=field) if field else cause
+    return Invalid(problem["msg"][0].lower() + problem["msg"][1:], field=field or "body")

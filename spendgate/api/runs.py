@@ -1,0 +1,212 @@
+from collections.abc import Callable
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from budgets.amounts import MAX_DOLLARS
+from budgets.errors import Invalid
+from budgets.models import Payload, Run
+from budgets.names import new_id
+from budgets.runs import payloads, reading, runners, states
+from budgets.store.book import Book
+from budgets.store.writer import Command, writer
+from spendgate import doors
+from spendgate.api.fields import Body, Cursor, Dollars, Id, Lease, Name, Note, Ttl
+from spendgate.api.routing import Agent, Route
+from spendgate.api.shapes import ERRORS, RunState
+
+PAGE = 100
+DEFAULT_LEASE_SECONDS = 60
+CENT = 10**7
+
+router = APIRouter(prefix="/api/v1", tags=["runs"], route_class=Route, responses=ERRORS)
+
+
+class RunIn(Body):
+    id: Id | None = None
+    scenario: Name | None = None
+    kind: Literal["workflow", "pipeline"] = "workflow"
+    input: Any = None
+    budget_usd: Dollars | None = None
+    budget_cents: Annotated[int, Field(ge=0, le=MAX_DOLLARS * 100)] | None = None
+    submit: bool = Field(False, description="Make it ready for a runner to start.")
+    skip_if_stopped: bool = False
+    ttl: Ttl | None = Field(None, description="Hold it under a lease of this many seconds.")
+
+
+class RunsQuery(Body):
+    state: Run.State | None = None
+    scenario: Name | None = None
+    after: Id | None = None
+
+
+class TakeUpIn(Body):
+    runner: Id | None = Field(None, description="An id for this taking-up, so it can be repeated.")
+    ttl: Ttl | None = None
+
+
+class RunExtendIn(Body):
+    lease: Lease
+    ttl: Ttl | None = None
+
+
+class StepIn(Body):
+    name: Name
+    result: Any = None
+    lease: Lease | None = None
+
+
+class StepsQuery(Body):
+    after: Cursor = 0
+
+
+class InputIn(Body):
+    id: Id | None = None
+    input: Any
+
+
+class EndIn(Body):
+    state: Literal["completed", "partial", "failed", "cancelled"] = "completed"
+    result: Any = None
+    message: Note = ""
+    lease: Lease | None = None
+
+
+class CreditIn(Body):
+    provider: Name = "the provider"
+    lease: Lease | None = None
+
+
+class RunSummary(RunState):
+    scenario: str | None
+    kind: str
+    message: str | None
+    budget_usd: str | None
+    spent: dict[str, str]
+    lease: int
+    lease_expires_at: datetime | None
+    created_at: datetime
+    changed_at: datetime
+
+
+class RunOut(RunSummary):
+    input: Any
+    result: Any
+
+
+class RunsOut(BaseModel):
+    runs: list[RunSummary]
+    next: str | None
+
+
+class StepOut(BaseModel):
+    name: str
+    result: Any
+
+
+class StepsOut(BaseModel):
+    steps: list[StepOut]
+    next: str | None
+
+
+@router.post("/runs", status_code=201, response_model=RunOut)
+async def create_run(key: Agent, body: RunIn) -> dict[str, Any]:
+    """Create a run ahead of its first turn, with its input and a cap."""
+    if body.budget_usd is not None and body.budget_cents is not None:
+        raise Invalid("give this or budget_usd, not both", field="budget_cents")
+    new = runners.NewRun(
+        id=body.id or new_id(),
+        scenario=body.scenario or "",
+        kind=body.kind,
+        cap=body.budget_usd if body.budget_cents is None else body.budget_cents * CENT,
+        input=payloads.encode(body.input, "input"),
+        submit=body.submit,
+        skip_if_stopped=body.skip_if_stopped,
+        lease_seconds=body.ttl,
+    )
+    return await writer.submit(Command(lambda b: reading.details(b, runners.create(b, key, new))))
+
+
+@router.get("/runs", response_model=RunsOut)
+async def list_runs(key: Agent, query: Annotated[RunsQuery, Query()]) -> dict[str, Any]:
+    """The runs that this key may see, oldest first."""
+
+    def page(book: Book) -> dict[str, Any]:
+        filters = query.model_dump(include={"state", "scenario"}, exclude_none=True)
+        found = runners.visible_to(key).filter(**filters).order_by("created_at", "id")
+        if query.after:
+            last = states.get(book, query.after)
+            found = found.filter(created_at__gte=last.created_at)
+            found = found.exclude(created_at=last.created_at, id__lte=last.id)
+        runs = list(found[: PAGE + 1])
+        following = runs[PAGE - 1].id if len(runs) > PAGE else None
+        return {"runs": reading.summaries(book, runs[:PAGE]), "next": following}
+
+    return await doors.look(key, page)
+
+
+@router.get("/runs/{id}", response_model=RunOut)
+async def get_run(key: Agent, id: Id) -> dict[str, Any]:
+    return await doors.look(key, lambda book: reading.details(book, runners.own_run(book, key, id)))
+
+
+@router.post("/runs/{id}/take-up", response_model=RunOut)
+async def take_up_run(key: Agent, id: Id, body: TakeUpIn) -> dict[str, Any]:
+    """Take a ready run, under a new lease number. All but the first runner get 409."""
+    runner, ttl = body.runner or new_id(), body.ttl or DEFAULT_LEASE_SECONDS
+    return await writer.submit(
+        Command(lambda book: reading.details(book, runners.take_up(book, key, id, runner, ttl)))
+    )
+
+
+@router.post("/runs/{id}/extend", response_model=RunSummary)
+async def extend_run(key: Agent, id: Id, body: RunExtendIn) -> dict[str, Any]:
+    """Renew a runner's lease. When a lease runs out, the run is ready for another runner."""
+    return await _change(lambda book: runners.extend(book, key, id, body.lease, body.ttl))
+
+
+@router.post("/runs/{id}/steps", status_code=201, response_model=RunSummary)
+async def save_step(key: Agent, id: Id, body: StepIn) -> dict[str, Any]:
+    """Keep a finished step's result, to be replayed for nothing."""
+    result = payloads.encode(body.result, "result")
+    return await _change(lambda b: runners.save_step(b, key, id, body.name, result, body.lease))
+
+
+@router.get("/runs/{id}/steps", response_model=StepsOut)
+async def list_steps(key: Agent, id: Id, query: Annotated[StepsQuery, Query()]) -> dict[str, Any]:
+    def page(book: Book) -> dict[str, Any]:
+        saved = Payload.objects.filter(run=runners.own_run(book, key, id).id, id__gt=query.after)
+        steps = list(saved.filter(kind=Payload.Kind.STEP).order_by("id")[: PAGE + 1])
+        return {
+            "steps": [{"name": step.name, "result": step.value} for step in steps[:PAGE]],
+            "next": str(steps[PAGE - 1].id) if len(steps) > PAGE else None,
+        }
+
+    return await doors.look(key, page)
+
+
+@router.post("/runs/{id}/input", status_code=201, response_model=RunSummary)
+async def send_input(key: Agent, id: Id, body: InputIn) -> dict[str, Any]:
+    """Queue input. It comes with the admission of the run's next turn."""
+    name, value = body.id or new_id(), payloads.encode(body.input, "input")
+    return await _change(lambda book: runners.queue_input(book, key, id, name, value))
+
+
+@router.post("/runs/{id}/end", response_model=RunSummary)
+async def end_run(key: Agent, id: Id, body: EndIn) -> dict[str, Any]:
+    result = payloads.encode(body.result, "result")
+    return await _change(
+        lambda book: runners.end(book, key, id, body.state, result, body.message, body.lease)
+    )
+
+
+@router.post("/runs/{id}/out-of-credit", response_model=RunSummary)
+async def pause_run_for_credit(key: Agent, id: Id, body: CreditIn) -> dict[str, Any]:
+    """The provider's own credit has run out. The run pauses until an owner resumes it."""
+    return await _change(lambda b: runners.pause_for_credit(b, key, id, body.provider, body.lease))
+
+
+async def _change(change: Callable[[Book], Run]) -> dict[str, Any]:
+    return await writer.submit(Command(lambda book: reading.summaries(book, [change(book)])[0]))

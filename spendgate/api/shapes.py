@@ -1,0 +1,55 @@
+"""The shapes of the answers that several routes share. Amounts are decimal strings."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel
+
+
+class CardState(BaseModel):
+    id: str
+    status: str
+    refusals: int
+
+
+class BudgetEntry(BaseModel):
+    scope: str
+    id: str | None
+    window: str
+    unit: str
+    run: str | None
+    spent: str
+    reserved: str
+    configured_limit: str
+    limit: str
+    raises: str
+    resets_at: datetime | None
+    tier: str
+    ceiling: str
+    frozen: bool
+    card: CardState | None
+
+
+class RunState(BaseModel):
+    id: str
+    state: str
+    pause_reason: str | None
+    revision: int
+
+
+class Error(BaseModel):
+    category: str
+    message: str
+    field: str | None = None
+    budgets: list[BudgetEntry] | None = None
+    run: RunState | None = None
+
+
+class ErrorOut(BaseModel):
+    error: Error
+
+
+ERRORS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": ErrorOut, "description": "Refused. Nothing has changed."},
+    503: {"model": ErrorOut, "description": "The database is away. Send it again."},
+}

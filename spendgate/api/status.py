@@ -1,0 +1,94 @@
+import time
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from django.db.models import Max
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from budgets import events, status
+from budgets.models import Event
+from budgets.store.book import Book, read
+from budgets.store.connections import in_thread
+from budgets.turns.waiting import watch
+from spendgate import doors
+from spendgate.api.fields import Body, Cursor, Id, Name, Wait
+from spendgate.api.routing import Agent, Route
+from spendgate.api.shapes import ERRORS, BudgetEntry
+
+EVENTS_PAGE = 200
+
+router = APIRouter(tags=["status"], route_class=Route, responses=ERRORS)
+
+
+class StatusQuery(Body):
+    scope: Literal["brain", "scenario", "role"] | None = None
+    id: Name | None = None
+    run: Id | None = None
+    after: str = Field("", max_length=2000, description='The "next" of the page before.')
+
+
+class EventsQuery(Body):
+    after: Cursor | Literal["now"] = Field(0, description='An earlier "next", or "now".')
+    type: Event.Type | None = None
+    run: Id | None = None
+    wait: Wait = 0
+
+
+class StatusOut(BaseModel):
+    budgets: list[BudgetEntry]
+    next: str | None
+
+
+class EventOut(BaseModel):
+    id: str
+    type: str
+    timestamp: datetime
+    summary: str
+    actor: str | None
+    channel: str | None
+    data: dict[str, Any]
+
+
+class EventsOut(BaseModel):
+    events: list[EventOut]
+    next: str
+
+
+class HealthOut(BaseModel):
+    status: Literal["ok"]
+
+
+@router.get("/api/v1/status", response_model=StatusOut)
+async def get_status(key: Agent, query: Annotated[StatusQuery, Query()]) -> dict[str, Any]:
+    """Every budget that has a limit."""
+    filters = query.scope or "", query.id or "", query.run or ""
+    budgets, following = await doors.look(key, lambda b: status.page(b, *filters, query.after))
+    return {"budgets": budgets, "next": following}
+
+
+@router.get("/api/v1/events", response_model=EventsOut)
+async def list_events(key: Agent, query: Annotated[EventsQuery, Query()]) -> dict[str, Any]:
+    """The events after a cursor, oldest first. With `wait`, it answers when there is one."""
+    cursor, deadline = None if query.after == "now" else query.after, time.monotonic() + query.wait
+    filters = query.model_dump(include={"type", "run"}, exclude_none=True)
+
+    def page(_: Book) -> tuple[list[Event], int]:
+        newest = Event.objects.aggregate(id=Max("id"))["id"] or 0
+        after = newest if cursor is None else cursor
+        matching = Event.objects.filter(id__gt=after, id__lte=newest, **filters)
+        found = list(matching.order_by("id")[:EVENTS_PAGE])
+        return found, found[-1].id if len(found) == EVENTS_PAGE else max(after, newest)
+
+    while True:
+        found, cursor = await doors.look(key, page)
+        if found or watch.is_closed or time.monotonic() >= deadline:
+            return {"events": [events.as_data(event) for event in found], "next": str(cursor)}
+        await watch.until_event_after(cursor, deadline - time.monotonic())
+
+
+@router.get("/healthz", response_model=HealthOut)
+async def check_health() -> dict[str, str]:
+    """200 while the database answers. It needs no key."""
+    await in_thread(read)
+    return {"status": "ok"}

@@ -1,0 +1,155 @@
+from datetime import datetime
+from functools import partial
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
+
+from budgets.amounts import to_texts
+from budgets.models import Turn
+from budgets.names import new_id
+from budgets.store.writer import writer
+from budgets.turns import settlement, waiting
+from budgets.turns.asks import DEFAULT_TTL, Ask, Refusal
+from spendgate import doors
+from spendgate.api.costs import CostIn
+from spendgate.api.fields import Body, ByUnit, Dollars, Id, Lease, Name, Ttl, Wait
+from spendgate.api.routing import Agent, Route, error
+from spendgate.api.shapes import ERRORS
+
+router = APIRouter(prefix="/api/v1", tags=["turns"], route_class=Route, responses=ERRORS)
+
+
+class TurnIn(Body):
+    id: Id | None = None
+    role: Name | None = None
+    scenario: Name | None = None
+    run: Id | None = None
+    parent: Id | None = Field(None, description="For a sub-agent: the turn that started it.")
+    kind: Name | None = Field(None, description="A label, such as chat, heartbeat or hook.")
+    attended: bool = Field(False, description="A person is waiting on this turn.")
+    attempt: Id | None = Field(None, description="An id not seen before counts as an attempt.")
+    reserve: ByUnit | None = None
+    max_usd: Dollars | None = None
+    ttl: Ttl | None = None
+    on_expiry: Literal["free", "charge"] = "free"
+    wait: Wait | None = None
+    lease: Lease | None = None
+
+
+class ExtendIn(Body):
+    ttl: Ttl | None = None
+
+
+class UsageIn(CostIn):
+    id: Id | None = None
+    role: Name | None = None
+    scenario: Name | None = None
+    run: Id | None = None
+    kind: Name | None = None
+
+
+class TurnOut(BaseModel):
+    id: str
+    state: Literal["open", "settled", "voided", "expired"]
+    role: str
+    scenario: str | None
+    run: str | None
+    parent: str | None
+    reserve: dict[str, str]
+    expires_at: datetime | None
+    cost: dict[str, str]
+    budget_exceeded: bool = Field(description="It cost more than its max_usd.")
+
+
+class AdmittedOut(TurnOut):
+    input: list[Any] = Field(description="What was sent to its run since the last turn.")
+    lease: int | None
+
+
+class UsageOut(BaseModel):
+    id: str
+    role: str
+    scenario: str | None
+    run: str | None
+    cost: dict[str, str]
+    estimate: bool
+
+
+@router.post("/turns", status_code=201, response_model=AdmittedOut)
+async def admit_turn(key: Agent, body: TurnIn, request: Request) -> dict[str, Any] | Response:
+    """Ask before a turn starts. 402 is a refusal, and 429 means "try again soon"."""
+    ask = Ask(
+        id=body.id or new_id(),
+        role=body.role or "",
+        scenario=body.scenario or "",
+        run=body.run or "",
+        parent=body.parent or "",
+        kind=body.kind or "",
+        attended=body.attended,
+        attempt=body.attempt or "",
+        reserve=body.reserve or {},
+        max_usd=body.max_usd,
+        ttl=body.ttl or DEFAULT_TTL,
+        charge_on_expiry=body.on_expiry == "charge",
+        lease=body.lease,
+    )
+    left = partial(doors.caller_left, request)
+    answer = await waiting.admit(key, ask, body.wait or 0, caller_left=left)
+    if isinstance(answer, Refusal):
+        return error(answer.category, answer.message, budgets=answer.budgets, run=answer.run)
+    return {**_turn(answer.turn), "input": answer.input, "lease": answer.lease}
+
+
+@router.post("/turns/{id}/settle", response_model=TurnOut)
+async def settle_turn(key: Agent, id: Id, body: CostIn) -> dict[str, Any]:
+    """Record what a turn cost, and free its reservation."""
+    return _turn(await writer.submit(settlement.settle(key, id, await body.cost())))
+
+
+@router.post("/turns/{id}/void", response_model=TurnOut)
+async def void_turn(key: Agent, id: Id, body: Body = Body()) -> dict[str, Any]:  # noqa: B008
+    """Free a turn that never ran."""
+    return _turn(await writer.submit(settlement.void(key, id)))
+
+
+@router.post("/turns/{id}/extend", response_model=TurnOut)
+async def extend_turn(key: Agent, id: Id, body: ExtendIn) -> dict[str, Any]:
+    """Renew the lease of a turn's reservation."""
+    return _turn(await writer.submit(settlement.extend(key, id, body.ttl or DEFAULT_TTL)))
+
+
+@router.get("/turns/{id}", response_model=TurnOut)
+async def get_turn(key: Agent, id: Id) -> dict[str, Any]:
+    return _turn(await doors.look(key, lambda book: settlement.find_turn(book, key, id)))
+
+
+@router.post("/usage", status_code=201, response_model=UsageOut)
+async def record_usage(key: Agent, body: UsageIn) -> dict[str, Any]:
+    """Record spend that had no turn. No budget refuses it."""
+    labels = (body.role or "", body.scenario or "", body.run or "", body.kind or "")
+    report = settlement.Report(body.id or new_id(), await body.cost(), *labels)
+    entry = await writer.submit(settlement.record(key, report))
+    return {
+        "id": report.id,
+        "role": entry.role,
+        "scenario": entry.scenario or None,
+        "run": entry.run or None,
+        "cost": to_texts(entry.amounts),
+        "estimate": entry.estimate,
+    }
+
+
+def _turn(turn: Turn) -> dict[str, Any]:
+    return {
+        "id": turn.id,
+        "state": turn.state,
+        "role": turn.role,
+        "scenario": turn.scenario or None,
+        "run": turn.run or None,
+        "parent": turn.parent or None,
+        "reserve": to_texts(turn.reserve),
+        "expires_at": turn.expires_at,
+        "cost": to_texts(turn.cost),
+        "budget_exceeded": turn.budget_exceeded,
+    }

@@ -1,0 +1,55 @@
+from argparse import ArgumentParser, Namespace
+
+from budgets import keys
+from budgets.models import Key
+from budgets.store.book import locked, read
+from spendgate.commands.terminal import operator, print_table
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    add = actions.add_parser("add", help="print a new key")
+    add.add_argument("name")
+    add.add_argument("--role", action="append", default=[], help="bind it to a role; repeatable")
+    add.add_argument("--scenario", default="", help="bind it to a scenario")
+    add.add_argument("--may-tighten", action="store_true", help="let it lower limits")
+    wait_help = "how long its gateway calls wait for an owner when a budget has run out"
+    add.add_argument("--wait", type=int, default=0, metavar="SECONDS", help=wait_help)
+    actions.add_parser("list", help="list the live keys")
+    actions.add_parser("revoke", help="stop a key from working").add_argument("name")
+
+
+def run(options: Namespace) -> None:
+    if options.action == "add":
+        print(_add(options))
+    elif options.action == "revoke":
+        with locked() as book:
+            keys.revoke(book, operator(), options.name)
+        print(f"Key {options.name} is revoked.")
+    else:
+        headings = ["NAME", "ENDS IN", "ROLES", "SCENARIO", "MAY TIGHTEN", "WAIT"]
+        print_table(headings, [_row(key) for key in read().rules.keys.values()])
+
+
+def _add(options: Namespace) -> str:
+    with locked() as book:
+        return keys.add(
+            book,
+            operator(),
+            options.name,
+            roles=options.role,
+            scenario=options.scenario,
+            may_tighten=options.may_tighten,
+            wait_seconds=options.wait,
+        )
+
+
+def _row(key: Key) -> list[str]:
+    binding = [", ".join(key.roles) or "any", key.scenario or "any"]
+    return [
+        key.name,
+        key.hint,
+        *binding,
+        "yes" if key.may_tighten else "no",
+        f"{key.wait_seconds}s",
+    ]

@@ -1,0 +1,30 @@
+import getpass
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+
+from budgets.errors import Invalid
+from hitl import people
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    add = actions.add_parser("add", help="the password comes from a prompt or SPENDGATE_PASSWORD")
+    add.add_argument("name")
+    add.add_argument("--telegram-id", type=int, metavar="N", help="their Telegram user id")
+
+
+def run(options: Namespace) -> None:
+    person = people.draft(options.name, os.environ.get("SPENDGATE_PASSWORD") or _ask_password())
+    person.telegram_id = options.telegram_id
+    people.add(person)
+    print(f"{person.name} is now {'the primary' if person.is_primary else 'an'} owner.")
+
+
+def _ask_password() -> str:
+    if not sys.stdin.isatty():
+        raise Invalid("there is no terminal to ask at. Set SPENDGATE_PASSWORD", field="password")
+    password = getpass.getpass("Password: ")
+    if password != getpass.getpass("The same again: "):
+        raise Invalid("the two do not match", field="password")
+    return password

@@ -1,0 +1,25 @@
+import signal
+import threading
+from argparse import ArgumentParser, Namespace
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+
+from spendgate.background import Background
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = "It needs REDIS_URL. Any number of workers may run."
+
+
+def run(options: Namespace) -> None:
+    if not settings.REDIS_URL:
+        raise ImproperlyConfigured("set REDIS_URL. Without it, `spendgate serve` does this work.")
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    background = Background(works=True)
+    background.start()
+    print("The worker is running.")
+    stopping.wait()
+    background.stop()

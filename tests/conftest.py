@@ -1,0 +1,168 @@
+"""Fixtures. Every test commits for real, and the next one starts from empty tables."""
+
+import os
+import shutil
+from datetime import datetime
+
+import pytest
+import time_machine
+from django.apps import apps
+from django.contrib.auth.hashers import make_password
+from django.db import connection
+from playwright.sync_api import sync_playwright
+
+from budgets import audit
+from budgets.models import Brain
+from budgets.store.book import locked
+from hitl import people
+from hitl.models import Person
+from spendgate.schema import migrate
+from tests.support.cast import PASSWORD, Agent
+from tests.support.installation import Installation, api_client
+from tests.support.programs import Postgres, Redis, postgres_program
+
+ON_POSTGRES = os.environ.get("TEST_DATABASE") == "postgres"
+# Playwright keeps an event loop in the tests' thread.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+
+
+def pytest_collection_modifyitems(config, items):
+    """The PostgreSQL pass repeats only the tests that depend on the database."""
+    if ON_POSTGRES:
+        same = {i for i in items if "migrated" not in i.fixturenames or "page" in i.fixturenames}
+        same -= {item for item in items if item.get_closest_marker("both_databases")}
+        config.hook.pytest_deselected(items=list(same))
+        items[:] = [item for item in items if item not in same]
+
+
+def require(program, found):
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return found
+
+
+@pytest.fixture(scope="session")
+def migrated(django_db_blocker):
+    if ON_POSTGRES:
+        require("PostgreSQL", postgres_program("initdb"))
+    with django_db_blocker.unblock():
+        migrate()
+        yield
+
+
+@pytest.fixture
+def database(migrated):
+    with locked() as book, connection.cursor() as cursor:
+        for model in apps.get_models():
+            if model is not Brain:
+                cursor.execute(f"DELETE FROM {model._meta.db_table}")
+        book.brain = Brain(decisions=book.brain.decisions + 1)
+        book.save_brain()
+
+
+@pytest.fixture
+def audited(database):
+    """After the test, every total must match the rows behind it."""
+    yield
+    assert audit.wrong_totals() == []
+
+
+@pytest.fixture
+def clock():
+    """`clock("2026-03-10T15:00Z")` sets this process's time. It starts on a Monday at noon."""
+    start = datetime.fromisoformat("2026-03-09T12:00Z").timestamp()
+    with time_machine.travel(start, tick=False) as traveller:
+        yield lambda to: traveller.move_to(datetime.fromisoformat(to).timestamp())
+
+
+@pytest.fixture
+def agent(audited):
+    return Agent()
+
+
+@pytest.fixture(scope="session")
+def hashed_password():
+    return make_password(PASSWORD)
+
+
+@pytest.fixture
+def owner(database, hashed_password):
+    return people.add(Person(name="owner", password=hashed_password))
+
+
+@pytest.fixture
+def viewer(database, hashed_password):
+    return people.add(Person(name="viewer", password=hashed_password, is_owner=False))
+
+
+@pytest.fixture(scope="module")
+def server_settings():
+    """A module overrides this to give its server more environment variables."""
+    return {}
+
+
+@pytest.fixture(scope="module")
+def installation(migrated, server_settings, tmp_path_factory):
+    """The real command, on the database that the test itself uses."""
+    shared = {n: os.environ[n] for n in ("SPENDGATE_DATA", "DATABASE_URL") if n in os.environ}
+    with Installation(tmp_path_factory.mktemp("logs"), **shared, **server_settings) as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def running_server(installation):
+    return installation.serve()
+
+
+@pytest.fixture
+def server(running_server, database):
+    """`spendgate serve`, shared by a module's tests. It must log no traceback."""
+    logged = len(running_server.output)
+    yield running_server
+    assert "Traceback" not in running_server.output[logged:], running_server.output[logged:]
+
+
+@pytest.fixture
+def api(server, agent):
+    with api_client(server.url, agent.token) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    require("PostgreSQL", postgres_program("initdb"))
+    made = Postgres()
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def redis():
+    require("Redis", shutil.which("redis-server"))
+    made = Redis()
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def fresh(migrated, tmp_path, request):
+    """An installation that has never run, on a database of its own."""
+    own = (
+        {"DATABASE_URL": request.getfixturevalue("postgres").new_database()} if ON_POSTGRES else {}
+    )
+    with Installation(tmp_path, **own) as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = require("Chromium", shutil.which("chromium") or shutil.which("chromium-browser"))
+    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=quiet)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        yield context.new_page()

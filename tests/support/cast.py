@@ -1,0 +1,99 @@
+"""Shorthand for what owners and agents do, straight against the services."""
+
+from budgets import configure, keys, raises, status
+from budgets.actors import Actor
+from budgets.amounts import to_amount
+from budgets.changes import INHERIT, Change
+from budgets.costs import Cost
+from budgets.limits import clean_budget, clean_slot
+from budgets.models import Event, Run
+from budgets.names import new_id
+from budgets.store.book import locked, read
+from budgets.turns import admission, settlement
+from budgets.turns.asks import Admitted, Ask
+from hitl import answers, cards, tasks
+
+OWNER = Actor("owner", "dashboard")
+PASSWORD = "a long test password"
+
+
+def _split(place):
+    """Such as "brain day", "role writer day", or "role day" for the default."""
+    scope, *name, window = place.split(" ")
+    return scope, " ".join(name), window
+
+
+def set_limit(place, amount, unit="usd", **options):
+    stored = amount if amount in (None, INHERIT) else to_amount(amount, unit)
+    with locked() as book:
+        change = Change(clean_slot(*_split(place), unit), stored, options)
+        return configure.commit(book, OWNER, change)
+
+
+def raise_to(place, amount, unit="usd", run=None):
+    with locked() as book:
+        budget = clean_budget(*_split(place), unit, run)
+        return raises.raise_to(book, OWNER, budget, to_amount(amount, unit))
+
+
+def as_owner(service, *arguments):
+    with locked() as book:
+        return service(book, OWNER, *arguments)
+
+
+def budget(place, unit="usd", run=""):
+    """A budget's entry in the status, or None."""
+    scope, name, window = _split(place)
+    entries, _ = status.page(read(), scope, name, run)
+    return next((e for e in entries if (e["window"], e["unit"]) == (window, unit)), None)
+
+
+def events(type):
+    return list(Event.objects.filter(type=type).order_by("id"))
+
+
+def the_run(run_id):
+    return Run.objects.get(id=run_id)
+
+
+def open_cards():
+    tasks.sweep()
+    return list(cards.pending())
+
+
+def answer(person, choice, typed="", confirmed=False):
+    """Answer the one open card."""
+    [card] = open_cards()
+    return answers.answer(card.id, person, "dashboard", choice, typed, confirmed)
+
+
+class Agent:
+    def __init__(self, name="agent", **binding):
+        with locked() as book:
+            self.token = keys.add(book, OWNER, name, **binding)
+        self.key = keys.find(self.token)
+
+    def ask(self, usd=0, reserve=None, **fields):
+        amounts = {unit: to_amount(a, unit) for unit, a in (reserve or {"usd": usd}).items()}
+        ask = Ask(**{"id": new_id(), "reserve": amounts, **fields})
+        return admission.admit(self.key, ask).commit()
+
+    def verdict(self, usd=0, **fields):
+        answer = self.ask(usd, **fields)
+        return "admitted" if isinstance(answer, Admitted) else answer.category
+
+    def start(self, usd=0, **fields):
+        answer = self.ask(usd, **fields)
+        assert isinstance(answer, Admitted), answer.message
+        return answer.turn.id
+
+    def settle(self, turn_id, usd, **cost):
+        return settlement.settle(self.key, turn_id, Cost(to_amount(usd), **cost)).commit()
+
+    def spend(self, usd, **fields):
+        """One whole turn that reserves nothing."""
+        return self.settle(self.start(**fields), usd)
+
+    def do(self, service, *arguments):
+        with locked() as book:
+            return service(book, self.key, *arguments)
