@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -18,9 +18,18 @@ pages: Any = WSGIMiddleware(get_wsgi_application(), workers=8)  # type: ignore[a
 from budgets.store.writer import writer  # noqa: E402
 from spendgate.api.app import api  # noqa: E402
 from spendgate.background import Background  # noqa: E402
+from spendgate.gateway.app import gateway  # noqa: E402
+from spendgate.mcp import mcp  # noqa: E402
 
 # By the first segment of the path.
-DOORS: dict[str, ASGIApp] = {"api": api, "healthz": api}
+DOORS: dict[str, ASGIApp] = {
+    "api": api,
+    "healthz": api,
+    "metrics": api,
+    "openai": gateway,
+    "anthropic": gateway,
+    "mcp": mcp,
+}
 
 
 @asynccontextmanager
@@ -28,7 +37,10 @@ async def _lifespan(_: Starlette) -> AsyncIterator[None]:
     background = Background(works=not settings.REDIS_URL)
     writer.start()
     background.start()
-    yield
+    async with AsyncExitStack() as stack:
+        for door in (gateway, mcp):
+            await stack.enter_async_context(door.router.lifespan_context(door))
+        yield
     await writer.stop()
     background.stop()
 

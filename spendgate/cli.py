@@ -1,24 +1,37 @@
 """The `spendgate` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
-import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
 from typing import NoReturn
 
-import django
 from django.core.exceptions import ImproperlyConfigured
 
 from budgets.errors import Rejected
 from budgets.store.connections import DATABASE_AWAY
+from spendgate import startup
 
 COMMANDS = {
     "serve": "Serve the API and the dashboard.",
     "worker": "Raise and deliver cards for servers that share a Redis.",
     "owner": "Add an owner.",
     "key": "Add, list or revoke agents' keys.",
+    "apply": "Make the limits those of a file.",
+    "export": "Print the limits as a file.",
+    "status": "Show where the money stands.",
+    "raise": "Raise a budget for its current window.",
+    "freeze": "Stop the brain, a scenario or a role.",
+    "unfreeze": "Lift a freeze.",
+    "runs": "List runs, paused ones first.",
+    "release": "Buy a paused run one more turn.",
+    "doctor": "Check the totals against the ledger, and the installation's health.",
+    "prune": "Remove old ledger rows now.",
+    "move": "Copy the SQLite database into an empty PostgreSQL one.",
+    "demo": "Serve a simulated fleet from a throwaway data folder.",
 }
+# These may have to leave the data alone, so they start Django themselves, if at all.
+SELF_STARTING = ("apply", "demo")
 
 
 class Parser(argparse.ArgumentParser):
@@ -48,12 +61,13 @@ def main() -> NoReturn:
 def _run(command: str, arguments: list[str]) -> int | None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
-    os.environ["DJANGO_SETTINGS_MODULE"] = "spendgate.settings"
-    django.setup()
+    if command not in SELF_STARTING:
+        startup.load_apps()
     module = import_module(f"spendgate.commands.{command}")
     parser = Parser(prog=f"spendgate {command}", description=COMMANDS[command])
     module.add_arguments(parser)
     options = parser.parse_args(arguments)
-    import_module("spendgate.schema").migrate()
+    if command not in SELF_STARTING:
+        startup.open_data()
     status: int | None = module.run(options)
     return status

@@ -1,3 +1,6 @@
-from django.urls import URLResolver
+from django.urls import include, path
 
-urlpatterns: list[URLResolver] = []
+urlpatterns = [
+    path("", include("spendgate.dashboard.money.urls")),
+    path("", include("spendgate.dashboard.channels.urls")),
+]
