@@ -1,0 +1,28 @@
+import os
+import signal
+import sys
+from argparse import ArgumentParser, Namespace
+from tempfile import TemporaryDirectory
+
+from spendgate import startup
+
+REAL_SETTINGS = ("SPENDGATE_", "TELEGRAM_", "CELERY_", "DATABASE_URL", "REDIS_URL")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
+    parser.add_argument("--port", default=8000, type=int, help="default: 8000")
+
+
+def run(options: Namespace) -> None:
+    for name in [name for name in os.environ if name.startswith(REAL_SETTINGS)]:
+        del os.environ[name]
+    # By default these signals end the process at once, which would leave the folder behind.
+    for ending in {"SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
+        signal.signal(signal.Signals[ending], lambda *_: sys.exit())
+    with TemporaryDirectory(prefix="spendgate-demo-", ignore_cleanup_errors=True) as folder:
+        os.environ["SPENDGATE_DATA"] = folder
+        startup.open_data()
+        from spendgate.demo.show import show
+
+        show(options.host, options.port)

@@ -1,0 +1,141 @@
+"""Plays the fleet's past weeks through the real services, on a book whose clock is set back."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+from random import Random
+from zoneinfo import ZoneInfo
+
+from django.db.models import OuterRef, Subquery
+
+from budgets import configure, freezes, keys, raises, requests
+from budgets.actors import Actor
+from budgets.amounts import to_amount
+from budgets.changes import Change
+from budgets.limits import Budget, Config, Slot
+from budgets.models import Request, Stop
+from budgets.needs import limited
+from budgets.store.book import locked
+from hitl import answers
+from hitl.dispatch import dispatch
+from hitl.models import Card
+from spendgate.demo import fleet
+from spendgate.demo.player import OWNER, Player
+
+DAYS = 35
+UNPRICED = "No price is known for support-tuned-v2, so it is charged at the fallback rate."
+ZONES = (
+    "Pacific/Honolulu",
+    "America/Los_Angeles",
+    "America/New_York",
+    "America/Sao_Paulo",
+    "Europe/Berlin",
+    "Asia/Dubai",
+    "Asia/Singapore",
+    "Australia/Sydney",
+    "Pacific/Auckland",
+)
+
+Happening = tuple[datetime, Callable[[], object]]
+
+
+def play() -> str:
+    """Returns the token of the fleet's key. Some cards and paused runs are left waiting."""
+    with locked() as book:
+        now = book.now
+        # Where it is afternoon, today has something to show and its cards stay open for hours.
+        zone = min(ZONES, key=lambda name: abs(now.astimezone(ZoneInfo(name)).hour - 15))
+        today = now.astimezone(ZoneInfo(zone)).replace(hour=0, minute=0, second=0, microsecond=0)
+        book.now = today - timedelta(days=DAYS)
+        configure.commit(book, OWNER, lambda _: Config(zone, fleet.LIMITS))
+        token = keys.add(book, OWNER, "fleet")
+        player = Player(book, book.rules.keys[keys.digest_of(token)], now)
+        past = [*_work(player, today), *_decisions(player, today)]
+        for at, happen in sorted(past, key=lambda happening: happening[0]):
+            if at < now - timedelta(hours=1):
+                player.move_to(at)
+                happen()
+        _leave_waiting(player, now)
+    dispatch()
+    for model in (Stop, Request):
+        asked = model.objects.filter(id=OuterRef("id")).values("at")
+        Card.objects.filter(id__in=model.objects.values("id")).update(raised_at=Subquery(asked))
+    return token
+
+
+def _work(player: Player, today: datetime) -> Iterator[Happening]:
+    random = player.random
+    for age in range(DAYS, -1, -1):
+        day = today - timedelta(days=age)
+        # The fleet has been growing, and is quieter at weekends.
+        pace = (1.15 - age / DAYS / 3) * (0.55 if day.weekday() > 4 and age else 1)
+        for name, scenario in fleet.SCENARIOS.items():
+            for at in _times(random, day, scenario.daily * pace):
+                yield at, partial(player.run, name, fleet.new_input(random))
+        for at in _times(random, day, 18 * pace):
+            yield at, partial(player.turn, fleet.call("support", random), **fleet.CHAT)
+        for hour in range(0, 24, 6):
+            beat = partial(player.turn, fleet.call("monitor", random), **fleet.HEARTBEAT)
+            yield day + timedelta(hours=hour), beat
+
+
+def _times(random: Random, day: datetime, about: float) -> Iterator[datetime]:
+    for _ in range(int(about + random.random())):
+        yield day + timedelta(hours=random.triangular(3, 22, 11))
+
+
+def _decisions(player: Player, today: datetime) -> Iterator[Happening]:
+    book, random = player.book, player.random
+
+    def limit(slot: Slot, dollars: int) -> None:
+        configure.commit(book, OWNER, Change(slot, to_amount(dollars)))
+
+    def raise_by(budget: Budget, dollars: int) -> None:
+        raises.raise_to(book, OWNER, budget, limited(book, budget).effective + to_amount(dollars))
+
+    def ask(budget: Budget, dollars: int, reason: str, choice: str) -> None:
+        request = _ask(player, budget, dollars, reason)
+        player.pass_time(minutes=12)
+        answers._answer_request(book, OWNER, request, choice)
+
+    def freeze_for_a_while(role: str) -> None:
+        freezes.freeze(book, Actor(OWNER.name, "telegram"), "role", role)
+        player.pass_time(minutes=25)
+        freezes.unfreeze(book, OWNER, "role", role)
+
+    def use_unpriced_model() -> None:
+        role, cost = fleet.call("support", random, size=12)
+        unknown = replace(cost, model="support-tuned-v2", estimate=True, note=UNPRICED)
+        player.turn(fleet.Call(role, unknown), **fleet.CHAT)
+
+    reviews = Budget("scenario", "pr-review", "day")
+    happenings: list[tuple[float, Callable[[], object]]] = [
+        (24.4, partial(player.run, "market-research", fleet.new_input(random, 3))),
+        (19.6, partial(limit, Slot("role", "reviewer", "day"), 8)),
+        (16.5, partial(ask, reviews, 30, "The release branch has 60 changes.", answers.REJECT)),
+        (13.4, partial(player.run, "newsletter", fleet.new_input(random, 3))),
+        (11.3, partial(freeze_for_a_while, "researcher")),
+        (9.5, partial(ask, reviews, 5, "A large refactoring is in review.", answers.APPROVE)),
+        (8.6, partial(limit, Slot("brain", "", "day"), 40)),
+        (6.4, partial(player.run, "market-research", fleet.new_input(random, 3.5))),
+        (4.5, partial(raise_by, Budget("role", "researcher", "month"), 30)),
+        *((days, use_unpriced_model) for days in (2.5, 2.4, 1.6, 1.3, 0.5)),
+    ]
+    return ((today - timedelta(days=days), happen) for days, happen in happenings)
+
+
+def _leave_waiting(player: Player, now: datetime) -> None:
+    player.is_watched = False
+    player.move_to(now - timedelta(minutes=34))
+    player.run("newsletter", fleet.new_input(player.random, 3.2))
+    player.move_to(now - timedelta(minutes=16))
+    player.run("market-research", fleet.new_input(player.random, 2.6))
+    player.move_to(now - timedelta(minutes=3))
+    reason = "Fourteen pull requests are waiting for review before tonight's release."
+    _ask(player, Budget("scenario", "pr-review", "day"), 8, reason)
+
+
+def _ask(player: Player, budget: Budget, more: int, reason: str) -> Request:
+    limit = limited(player.book, budget).effective + to_amount(more)
+    return requests.ask_for_raise(player.book, player.key, "mcp", budget, limit, reason)

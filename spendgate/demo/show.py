@@ -1,0 +1,24 @@
+"""Serves the demo from a data folder that is open and empty."""
+
+import secrets
+
+from django.conf import settings
+
+from hitl import people
+from spendgate.commands.serve import listen, serve
+from spendgate.demo import history, traffic
+
+
+def show(host: str, port: int) -> None:
+    settings.DEMO = True
+    settings.ROOT_URLCONF = "spendgate.demo.urls"
+    # Cookies ignore the port, so the usual name would sign the visitor out of a real installation.
+    settings.SESSION_COOKIE_NAME = "spendgate_demo"
+    listener = listen(host, port)
+    password = secrets.token_urlsafe(12)
+    people.add(people.draft(history.OWNER.name, password))
+    traffic.start(settings.SPENDGATE_URL, history.play())
+    print("This is a demo: the fleet is simulated, and its data is removed when you press Ctrl-C.")
+    print(f"Open {settings.SPENDGATE_URL}/demo/{password}")
+    print(f"or sign in as {history.OWNER.name} with the password {password}")
+    serve(listener)
