@@ -35,9 +35,17 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if item not in same]
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"No test may skip in CI: {report.longrepr}"
+    return report
+
+
 def require(program, found):
     if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+        pytest.skip(f"{program} is not installed")
     return found
 
 

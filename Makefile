@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+
+.PHONY: run demo test lint bench faults constraints
+
+run: .venv/.run
+	$(BIN)/spendgate serve $(ARGS)
+
+demo: .venv/.run
+	$(BIN)/spendgate demo $(ARGS)
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	TEST_DATABASE=postgres $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: export SPENDGATE_DATA := $(CURDIR)/.venv/lint-data
+lint: export DATABASE_URL :=
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=client $(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+faults: .venv/.dev
+	$(BIN)/python -m benchmarks.faults $(ARGS)
+
+constraints:
+	$(PYTHON) -m venv --clear .venv
+	$(INSTALL) --editable '.[dev]'
+	sed -i.old '2,$$d' constraints.txt && rm constraints.txt.old
+	$(BIN)/pip freeze --exclude-editable >> constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Spendgate needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
+	@touch $@ .venv/.run
