@@ -24,12 +24,17 @@ def draft(name: str, password: str, *, is_owner: bool = True) -> Person:
     with at_field("name"):
         person = Person(name=Person.normalize_username(clean_name(name)), is_owner=is_owner)
         clean_name(person.name)
+    give_password(person, password)
+    return person
+
+
+def give_password(person: Person, password: str) -> None:
+    """The caller stores the person."""
     try:
         validate_password(password, person)
     except ValidationError as error:
         raise Invalid(" ".join(error.messages), field="password") from None
     person.set_password(password)
-    return person
 
 
 @transaction.atomic

@@ -1,0 +1,34 @@
+// What every page gains from scripts. Each page also works without them.
+(() => {
+  const show = (id, isShown) => (document.getElementById(id).hidden = !isShown);
+
+  document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+    show("signed-out", xhr.status === 401);
+    show("offline", xhr.status === 0 || xhr.status >= 500);
+  });
+
+  document.addEventListener("htmx:afterSettle", () => {
+    const count = document.getElementById("count").textContent;
+    document.title = document.title.replace(/^(\(\d+\+?\) )?/, count ? `(${count}) ` : "");
+  });
+
+  document.addEventListener("submit", (event) => {
+    const question = event.submitter?.dataset.confirm;
+    if (question && !confirm(question)) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  }, true);
+
+  document.addEventListener("click", async ({ target }) => {
+    if (!target.matches("[data-copy]")) return;
+    const code = target.parentElement.querySelector("code");
+    getSelection().selectAllChildren(code);
+    // Browsers keep the clipboard from pages that are not on HTTPS or this machine.
+    await navigator.clipboard?.writeText(code.textContent);
+    target.textContent = navigator.clipboard ? "Copied" : "Selected";
+    setTimeout(() => (target.textContent = "Copy"), 2000);
+  });
+
+  htmx.onLoad((root) => root.querySelectorAll("[data-copy]").forEach((b) => (b.hidden = false)));
+})();

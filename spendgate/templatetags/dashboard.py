@@ -1,0 +1,85 @@
+"""Filters and tags that every template has without loading them."""
+
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.urls import NoReverseMatch, reverse
+from django.utils import timezone
+from django.utils.html import format_html
+
+from budgets import times
+from budgets.amounts import show
+from budgets.standing import Standing
+
+register = template.Library()
+
+
+@register.filter
+def amount(stored: int | None, unit: str = "usd") -> str:
+    return show(stored or 0, unit)
+
+
+@register.filter
+def exact(stored: int | None, unit: str = "usd") -> str:
+    return show(stored or 0, unit, exact=True)
+
+
+@register.filter
+def number(count: int) -> str:
+    return f"{count:,}"
+
+
+@register.filter
+def moment(at: datetime) -> str:
+    """Such as "10 Mar, 14:05", in the brain's zone. Another year is named."""
+    local = timezone.localtime(at)
+    year = "" if local.year == timezone.localtime().year else f" {local.year}"
+    return _time(local, f"{local.day} {local:%b}{year}, {local:%H:%M}")
+
+
+@register.filter
+def relative(at: datetime) -> str:
+    """Such as "3 hours ago" or "in 2 days"."""
+    now = timezone.now()
+    text = f"in {times.about(at - now)}" if at > now else f"{times.about(now - at)} ago"
+    return _time(timezone.localtime(at), text)
+
+
+def _time(local: datetime, text: str) -> str:
+    markup = '<time datetime="{}" title="{}">{}</time>'
+    return format_html(markup, local.isoformat("T", "seconds"), f"{local:%a %F %T %Z}", text)
+
+
+@register.inclusion_tag("parts/bar.html")
+def bar(standing: Standing) -> dict[str, Any]:
+    """Spent and reserved against the effective limit."""
+    limit, unit = standing.effective, standing.budget.unit
+    is_near = standing.spent >= limit * standing.limit.warn_at
+    return {
+        "spent": _percent(standing.spent, limit),
+        "taken": _percent(standing.spent + standing.reserved, limit),
+        "tone": "bad" if standing.spent >= limit else "warn" if is_near else "",
+        "label": f"{show(standing.spent, unit)} spent of {show(limit, unit)}",
+    }
+
+
+@register.inclusion_tag("parts/bar.html")
+def share(part: int, whole: int) -> dict[str, Any]:
+    """A plain bar, for a figure that is written beside it."""
+    return {"spent": _percent(part, whole) if whole else "0%"}
+
+
+def _percent(part: int, whole: int) -> str:
+    return f"{min(max(part / whole, 0), 1):.1%}" if whole else "100%"
+
+
+@register.simple_tag
+def tab(name: str, label: str, current: str) -> str:
+    """A link of a navigation bar. A page names its place there by the link's URL name."""
+    try:
+        path = reverse(name)
+    except NoReverseMatch:
+        return ""
+    is_current = "page" if name == current else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', path, is_current, label)
