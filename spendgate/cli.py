@@ -1,6 +1,7 @@
 """The `spendgate` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -51,11 +52,20 @@ def main() -> NoReturn:
     try:
         sys.exit(_run(command, sys.argv[2:]))
     except (Rejected, ImproperlyConfigured) as error:
-        sys.exit(f"spendgate {command}: {error}")
+        sys.exit(f"spendgate {command}: {_one_line(str(error))}")
     except DATABASE_AWAY as error:
         sys.exit(f"spendgate {command}: cannot use the database: {str(error).splitlines()[0]}")
     except KeyboardInterrupt:
         sys.exit(130)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would fail again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+
+
+def _one_line(message: str) -> str:
+    """A message may quote a file, whose control characters must not reach the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message)
 
 
 def _run(command: str, arguments: list[str]) -> int | None:

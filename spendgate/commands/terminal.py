@@ -1,17 +1,45 @@
 """What the commands share."""
 
 import getpass
+import sys
+from argparse import ArgumentParser
 from collections.abc import Sequence
 
+from pydantic_core import to_json
+
 from budgets.actors import Actor
+from budgets.limits import SCOPES
 
 
 def operator() -> Actor:
     """Whoever can run a command against the data is trusted as an owner."""
-    return Actor(getpass.getuser(), "terminal")
+    try:
+        return Actor(getpass.getuser(), "terminal")
+    except (KeyError, OSError):
+        # A container's user may have a number and no name.
+        return Actor("operator", "terminal")
+
+
+def add_scope(parser: ArgumentParser) -> None:
+    parser.add_argument("scope", metavar="SCOPE", help=", ".join(SCOPES))
+    parser.add_argument("id", metavar="ID", nargs="?", default="", help="which scenario or role")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     for row in (headings, *rows):
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def print_json(content: object) -> None:
+    print_data(to_json(content, indent=2) + b"\n")
+
+
+def print_data(data: bytes) -> None:
+    """What a program will read is UTF-8, whatever the terminal's encoding."""
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()

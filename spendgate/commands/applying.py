@@ -1,0 +1,59 @@
+"""The part of `apply` that needs the data: show the change, ask, and commit it."""
+
+from budgets import audit, configure, insights
+from budgets.changes import Preview
+from budgets.errors import Rejected
+from budgets.store.book import locked, read
+from spendgate.commands.terminal import counted, operator
+
+# Each costs queries, and a first file may set thousands of limits.
+MAX_BACKTESTS = 50
+
+
+def apply(edit: configure.Edit, *, dry_run: bool, sha: str | None, asks: bool) -> None:
+    change = configure.preview(read(), edit)
+    if sha is not None:
+        configure.check_sha(change, sha)
+    _show(change)
+    if dry_run:
+        print(f"sha: {change.sha}")
+    elif change.diff:
+        if asks and sha is None:
+            _confirm(change)
+        with locked() as book:
+            configure.commit(book, operator(), edit, change.sha)
+        print("Applied.")
+
+
+def _show(change: Preview) -> None:
+    if not change.diff:
+        print("Nothing to change.")
+        return
+    print("\n".join(change.diff), end="\n\n")
+    for removed, noun in (
+        (change.old.limits.keys() - change.new.limits.keys(), "limit"),
+        (change.old.rates.keys() - change.new.rates.keys(), "model's rate"),
+    ):
+        if removed:
+            print(f"It removes {counted(len(removed), noun)}, marked with - above.")
+    print("It widens: more may be spent." if change.widens else "It only tightens.")
+    book = read()
+    book.config = change.new
+    for slot in change.slots[:MAX_BACKTESTS]:
+        applies = change.new.lookup(slot)
+        amount = applies.limit.amount if applies else None
+        if amount is not None and (past := insights.backtest(book, slot, amount)):
+            print(f"{slot}: {past}")
+    for unit in audit.unreported_units(book):
+        print(f'No caller has reported "{unit}" yet. Until one does, its limits stop nothing.')
+
+
+def _confirm(change: Preview) -> None:
+    try:
+        answer = input("Apply this? [y/N] ")
+    except EOFError:
+        print()
+        answer = ""
+    if answer.strip().lower() not in ("y", "yes"):
+        message = f"Nothing was changed. To apply it unasked, pass --yes or --sha {change.sha}."
+        raise Rejected("declined", message)

@@ -1,0 +1,22 @@
+from argparse import ArgumentParser, Namespace
+
+from budgets import freezes, status
+from budgets.errors import suggestion
+from budgets.limits import clean_scope, subject
+from budgets.store.book import locked, read
+from spendgate.commands.terminal import add_scope, operator
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_scope(parser)
+
+
+def run(options: Namespace) -> None:
+    scope, name = clean_scope(options.scope, options.id)
+    known = status.names(read(), scope)
+    with locked() as book:
+        is_new = freezes.freeze(book, operator(), scope, name)
+    print(f"The {subject(scope, name)} is {'now' if is_new else 'already'} frozen.")
+    if name and name not in known:
+        hint = suggestion(name, known) if known else ""
+        print(f"No {scope} of that name has been seen yet. {hint[:200]}".strip())

@@ -1,0 +1,47 @@
+from argparse import ArgumentParser, Namespace
+
+from budgets.amounts import show
+from budgets.models import Run, Total
+from budgets.runs import reading
+from budgets.store.book import Book, read
+from budgets.store.connections import snapshot
+from budgets.times import moment
+from spendgate.commands.terminal import print_json, print_table
+
+LATEST = 100
+HEADINGS = ["RUN", "SCENARIO", "STATE", "REVISION", "SPENT", "CAP", "SINCE"]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the entries of GET /runs")
+    all_help = f"every run, not only the paused ones and the latest {LATEST} others"
+    parser.add_argument("--all", action="store_true", help=all_help)
+
+
+def run(options: Namespace) -> None:
+    with snapshot():
+        book = read()
+        paused = list(Run.objects.filter(state=Run.State.PAUSED).order_by("created_at", "id"))
+        others = Run.objects.exclude(state=Run.State.PAUSED).order_by("-created_at", "-id")
+        runs = [*paused, *(others if options.all else others[:LATEST])]
+        if options.json:
+            print_json({"runs": reading.summaries(book, runs)})
+        elif runs:
+            totals = reading.totals(book, runs)
+            print_table(HEADINGS, [_row(book, *pair) for pair in zip(runs, totals, strict=True)])
+            for each in paused:
+                print(f"\n{each.id}: {each.message}")
+        else:
+            print("There are no runs.")
+
+
+def _row(book: Book, run: Run, total: Total) -> list[str]:
+    return [
+        run.id,
+        run.scenario or "-",
+        f"{run.state} ({run.pause_reason})" if run.pause_reason else run.state,
+        str(run.revision),
+        show(total.spent.get("usd", 0)),
+        "-" if run.cap is None else show(run.cap),
+        moment(run.changed_at, book.calendar.zone),
+    ]
