@@ -5,9 +5,13 @@ from typing import NamedTuple
 from budgets import configure, keys, requests
 from budgets.actors import Actor
 from budgets.changes import Change, Preview
-from budgets.errors import Rejected
+from budgets.errors import Invalid, Rejected
+from budgets.ledger import MAX_UNITS
 from budgets.models import Key, Request
 from budgets.store.book import Book
+
+# Every process holds all the limits, and every turn checks each limited unit.
+MAX_LIMITS = 50_000
 
 
 class Proposal(NamedTuple):
@@ -19,7 +23,13 @@ class Proposal(NamedTuple):
 def dry_run(book: Book, key: Key, change: Change) -> Preview:
     keys.check_live(book, key)
     keys.check_scope(key, change.slot.scope, change.slot.name)
-    return configure.preview(book, change)
+    preview = configure.preview(book, change)
+    if len(preview.new.limits) > max(len(preview.old.limits), MAX_LIMITS):
+        raise Invalid(f"There are {MAX_LIMITS:,} limits, and an agent cannot add more.")
+    units = {slot.unit for slot in preview.old.limits}
+    if change.slot.unit not in units and len(units) >= MAX_UNITS:
+        raise Invalid(f"{MAX_UNITS} units have limits, and an agent cannot add more", field="unit")
+    return preview
 
 
 def propose(book: Book, key: Key, channel: str, change: Change, sha: str, reason: str) -> Proposal:
@@ -27,7 +37,7 @@ def propose(book: Book, key: Key, channel: str, change: Change, sha: str, reason
     configure.check_sha(preview, sha)
     if preview.widens:
         return Proposal(preview, requests.ask_for_limit(book, key, channel, change, reason))
-    if not key.may_tighten:
+    if preview.diff and not key.may_tighten:
         message = "This key may not tighten limits. An owner can make one that may."
         raise Rejected("forbidden", message)
     return Proposal(configure.commit(book, Actor(key.name, channel), change))

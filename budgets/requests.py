@@ -7,7 +7,7 @@ from budgets import keys, questions
 from budgets.actors import Actor
 from budgets.amounts import show, to_text
 from budgets.changes import INHERIT, Change, Preview
-from budgets.errors import Rejected
+from budgets.errors import Rejected, at_field
 from budgets.limits import Budget
 from budgets.models import Key, Request
 from budgets.names import new_id
@@ -31,7 +31,8 @@ def ask_for_raise(
     if run := book.runs.get(budget.run):
         keys.check_run(key, run)
     standing = limited(book, budget)
-    standing.raise_to(limit)
+    with at_field("limit"):
+        standing.raise_to(limit)
     draft = Request(kind=Request.Kind.RAISE, amount=limit, reason=reason)
     return _ask(book, key, channel, standing.budget, draft)
 
@@ -53,6 +54,21 @@ def expire_if_outdated(book: Book, request: Request) -> None:
     elif _diff(book, request) != request.diff:
         outcome = "The limit has changed since it was asked."
         questions.close(book, request, Request.Status.EXPIRED, outcome)
+
+
+def get(request_id: str) -> Request:
+    if request := Request.objects.filter(id=request_id).first():
+        return request
+    raise Rejected("not_found", f'There is no request "{request_id}".')
+
+
+def sentence(request: Request) -> str:
+    """Where a request stands, for the agent that asked."""
+    if not request.is_pending:
+        lapsed = "The request has expired, and nothing changed. " * (request.status == "expired")
+        return f"{lapsed}{request.outcome}"
+    opening = "An owner has already been asked" if request.repeats else "An owner has been asked"
+    return f"{opening} for {request.diff}. Nothing changes unless they approve."
 
 
 def as_data(request: Request) -> dict[str, Any]:

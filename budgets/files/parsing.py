@@ -97,7 +97,7 @@ class _Tree:
             value = event.value
         else:
             value = Plain(event.value)
-            value.line = event.start_mark.line + 1
+            value.line = _line(event)
         if event.anchor:
             self._anchors[event.anchor] = value, self._count - before, levels
         return value, levels
@@ -122,4 +122,8 @@ class _Tree:
             raise self._error(event, f"is nested over {MAX_DEPTH} levels deep")
 
     def _error(self, event: Any, cause: str) -> Invalid:
-        return Invalid(cause, field=f"{self._file}:{event.start_mark.line + 1}")
+        return Invalid(cause, field=f"{self._file}:{_line(event)}")
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1

@@ -3,7 +3,7 @@
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
-from spendgate.api import runs, status, turns
+from spendgate.api import limits, metrics, runs, status, turns
 from spendgate.api.routing import json
 
 
@@ -19,10 +19,13 @@ api = FastAPI(
     title="Spendgate",
     version="1",
     description="Agents ask before each turn, and report what it cost.",
-    routes=[route for part in (turns, status, runs) for route in part.router.routes],
+    routes=[
+        route for part in (turns, status, runs, limits, metrics) for route in part.router.routes
+    ],
     openapi_url="/api/v1/openapi.json",
     docs_url=None,
     redoc_url=None,
     redirect_slashes=False,
+    telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     exception_handlers={HTTPException: _no_such_route},
 )

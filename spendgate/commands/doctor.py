@@ -1,0 +1,40 @@
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+
+from budgets import audit
+from budgets.models import Run
+from budgets.store.book import Book, read
+from budgets.times import about
+from hitl import health
+
+MAX_LINES = 20
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = "It changes nothing, and exits 1 only if a total is wrong."
+
+
+def run(options: Namespace) -> int:
+    wrong, book = audit.wrong_totals(), read()
+    _report("Totals", "every total matches the ledger", wrong)
+    _report("Paused runs", "none", _paused(book))
+    units = [
+        f'"{unit}" has a limit, but no caller has reported it, so that limit stops nothing.'
+        for unit in audit.unreported_units(book)
+    ]
+    _report("Units", "every limited unit is reported", units)
+    _report("Worker and deliveries", "healthy", health.problems())
+    return 1 if wrong else 0
+
+
+def _paused(book: Book) -> list[str]:
+    paused = Run.objects.filter(state=Run.State.PAUSED).order_by("changed_at", "id")
+    return [f"{r.id}, for {about(book.now - r.changed_at)}: {r.message}" for r in paused.iterator()]
+
+
+def _report(heading: str, all_well: str, findings: Sequence[object]) -> None:
+    print(f"{heading}: {len(findings):,} to look at" if findings else f"{heading}: {all_well}")
+    for finding in findings[:MAX_LINES]:
+        print(f"  {finding}")
+    if more := findings[MAX_LINES:]:
+        print(f"  and {len(more):,} more")

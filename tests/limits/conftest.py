@@ -1,0 +1,15 @@
+import pytest
+
+from budgets.files import layouts
+from budgets.limits import Config
+from tests.limits.samples import save
+
+
+@pytest.fixture
+def load(tmp_path):
+    """The limits that a file's content gives a new installation."""
+
+    def load(content, name="limits.yaml", **options):
+        return layouts.load(save(tmp_path, {name: content}) / name, **options)(Config())
+
+    return load
