@@ -43,7 +43,10 @@ def test_a_command_works_before_anything_has_happened(spendgate, command, said):
     [
         ("raise brain --window day --to 5", "higher than the limit, which is $10.00"),
         ("raise brain --window day --to 1,200", "--to: does 1,200 mean 1200 or 1.2?"),
-        ("raise brain --window weak --to 20", 'window: "weak" is not a window. Did you mean "week"'),
+        (
+            "raise brain --window weak --to 20",
+            'window: "weak" is not a window. Did you mean "week"',
+        ),
         ("raise brain --window week --to 20", "brain, week, usd has no limit"),
         ("raise role --window day --to 20", "id: say which role"),
         ("raise scenario --window run --to 20 --run gone", 'There is no run "gone"'),
@@ -159,7 +162,9 @@ def test_doctor_names_a_total_altered_by_hand_and_exits_1(spendgate, agent, inst
     done = installation.run("doctor", check=False)
     total.update(spent=right)
     assert done.returncode == 1
-    named = "role writer, month of 2026-03-01, usd: spent is stored as $2.00, but its rows come to $3"
+    named = (
+        "role writer, month of 2026-03-01, usd: spent is stored as $2.00, but its rows come to $3"
+    )
     assert named in done.stdout
 
 

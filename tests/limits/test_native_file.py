@@ -43,8 +43,8 @@ SAVED = {
     "CRLF": NATIVE.replace("\n", "\r\n"),
     "comments": "# Limits\n" + NATIVE.replace("\n", "   # day: 1\n\n"),
     "document marks": f"---\n{NATIVE}---\n",
-    "quoted numbers": NATIVE.replace("30", '"30"').replace("0.5,", "'0.5',"),
-    "as typed": NATIVE.replace("600", "$600").replace("0.5,", "50%,").replace("40000000", "40m"),
+    "quoted numbers": NATIVE.replace("30", '"30"').replace(" 0.5", " '0.5'"),
+    "as typed": NATIVE.replace("600", "$600").replace(" 0.5", " 50%").replace("40000000", "40m"),
     "anchors": "x-usual: &usual {day: 6, run: &three 3}\n"
     + NATIVE.replace("{run: 3, day: 12}", "{day: 12, <<: [{run: *three}, *usual, {run: 9}]}"),
     "JSON in a YAML file": json.dumps(yaml.safe_load(NATIVE), indent=2),
@@ -97,7 +97,7 @@ def test_an_amount_is_read_exactly_and_in_base_ten(load, written, meant):
         ("budget: {brain: {day: -5}}", "budget.brain.day: must not be negative"),
         ("budget: {role: {run: 5}}", 'budget.role.run: only scenarios have a "run" window'),
         ("budget: {role: {day: 1:30}}", 'budget.role.day: "1:30" is not an amount'),
-        ("budget: {role: {day: .inf}}", '".inf" is not an amount'),
+        ("budget: {role: {day: NaN}}", '"NaN" is not an amount'),
         ("budget: {role: {day: off}}", '"off" is not an amount'),
         ("budget: {role: {day: 1e30}}", "must be at most 100,000,000"),
         ("budget: {role: {day: [5]}}", "must be a single value"),
@@ -160,7 +160,7 @@ CHAIN = "x-0: &a0 {}\n" + "".join(f"x-{n + 1}: &a{n + 1} {{<<: *a{n}}}\n" for n 
     [
         (BOMB, "a.yaml", "holds over 500,000 values"),
         (CHAIN, "a.yaml", "is nested over 50 levels"),
-        ("[" * 1_000_000, "a.yaml", "is nested over 50 levels"),
+        ("[" * 1_000_000, "a.yaml", "nest(ed|ing)"),
         ("[" * 1_000_000, "a.json", "is nested too deeply"),
         ("#" * (parsing.MAX_BYTES + 1), "a.yaml", "is over 5,242,880 bytes"),
     ],

@@ -70,7 +70,10 @@ def test_front_matter_with_no_budget_sets_nothing(folder, text):
 @pytest.mark.parametrize(
     ("text", "error"),
     [
-        ("---\nname: w\nbudget:\n  weak: 5\n---\n", 'md:4: budget.weak: is unknown. Did you mean "w'),
+        (
+            "---\nname: w\nbudget:\n  weak: 5\n---\n",
+            'md:4: budget.weak: is unknown. Did you mean "w',
+        ),
         ("---\nbudget: {run: 5}\n---\n", "budget.run: only scenarios have"),
         ("---\nBudgets: {day: 5}\n---\n", 'Budgets: is unknown. Did you mean "budget"?'),
         ("---\nbudget: {day: 5}\nbudget: {day: 6}\n---\n", "md:3: budget: is given twice"),
