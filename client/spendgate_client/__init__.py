@@ -1,0 +1,30 @@
+"""Ask a Spendgate server before an AI agent spends, and pause instead of failing."""
+
+from spendgate_client._agents import Agent, AsyncAgent, agent
+from spendgate_client._errors import (
+    BudgetRefused,
+    CreditExhausted,
+    SpendgateError,
+    Unavailable,
+    WorkloadPaused,
+)
+from spendgate_client._gate import AsyncSpendgate, Spendgate
+from spendgate_client._runs import AsyncRun, Run
+from spendgate_client._turns import AsyncTurn, Turn
+
+__all__ = [
+    "Agent",
+    "AsyncAgent",
+    "AsyncRun",
+    "AsyncSpendgate",
+    "AsyncTurn",
+    "BudgetRefused",
+    "CreditExhausted",
+    "Run",
+    "Spendgate",
+    "SpendgateError",
+    "Turn",
+    "Unavailable",
+    "WorkloadPaused",
+    "agent",
+]

@@ -1,0 +1,133 @@
+"""Takes a run from its start, or from where it was resumed, to its end or its next pause."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from spendgate_client._connection import Connection
+from spendgate_client._costs import Amount, to_text
+from spendgate_client._errors import SpendgateError, Unavailable, WorkloadPaused, invalid
+from spendgate_client._http import Json, Request, escaped, new_id, to_json
+from spendgate_client._keeper import log
+from spendgate_client._runs import AsyncRun
+
+LISTEN_SECONDS = 30
+# How often a runner that can be stopped looks whether it has been.
+STOP_SECONDS = 1
+
+
+class Stop(Protocol):
+    def is_set(self) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """What `@agent` declares."""
+
+    name: str
+    function: Callable[[AsyncRun, Any], Any]
+    budget_usd: Amount | None
+    role: str | None
+    skip_if_stopped: bool
+    ttl: int
+
+    def new_run(self, input: Any, budget_usd: Amount | None, id: str | None, **how: Any) -> Request:
+        to_json(input, "input")
+        cap = to_text(self.budget_usd if budget_usd is None else budget_usd)
+        run = {"id": id or new_id(), "scenario": self.name, "input": input, "budget_usd": cap}
+        return Request("/runs", run | {"skip_if_stopped": self.skip_if_stopped} | how)
+
+
+async def start(connection: Connection, scenario: Scenario, input: Any, cap: Amount | None) -> Any:
+    created = await connection.request(scenario.new_run(input, cap, None, ttl=scenario.ttl))
+    return await _drive(connection, scenario, created)
+
+
+async def run_ready(
+    connection: Connection, scenarios: Sequence[Scenario], stop: Stop | None = None
+) -> int:
+    if not scenarios or len({scenario.name for scenario in scenarios}) < len(scenarios):
+        raise invalid("agents", "give one or more, each with a name of its own")
+    ready = [(run, s) for s in scenarios async for run in _ready_runs(connection, s)]
+    taken = 0
+    for run, scenario in sorted(ready, key=lambda pair: pair[0]["created_at"]):
+        if stop and stop.is_set():
+            break
+        taken += await _take_up(connection, scenario, run)
+    return taken
+
+
+async def run_forever(
+    connection: Connection, scenarios: Sequence[Scenario], stop: Stop | None
+) -> None:
+    listen = {"after": "now", "type": "run.ready", "wait": 0}
+    while not (stop and stop.is_set()):
+        try:
+            # The cursor is read before the runs are, so that no announcement falls between them.
+            heard = await connection.request(Request("/events", listen, "GET"))
+            await run_ready(connection, scenarios, stop)
+        except Unavailable as error:
+            log.warning("%s", error)
+            await connection.sleep(STOP_SECONDS)
+        else:
+            listen |= {"after": heard["next"], "wait": STOP_SECONDS if stop else LISTEN_SECONDS}
+
+
+async def _ready_runs(connection: Connection, scenario: Scenario) -> AsyncIterator[Json]:
+    query = {"state": "ready", "scenario": scenario.name}
+    while True:
+        page = await connection.request(Request("/runs", query, "GET"))
+        for run in page["runs"]:
+            yield run
+        if not page["next"]:
+            return
+        query["after"] = page["next"]
+
+
+async def _take_up(connection: Connection, scenario: Scenario, listed: Json) -> bool:
+    cap = to_text(scenario.budget_usd) if listed["budget_usd"] is None else None
+    fields = {"runner": new_id(), "ttl": scenario.ttl, "budget_usd": cap}
+    try:
+        run = await connection.request(Request(f"/runs/{escaped(listed['id'])}/take-up", fields))
+    except SpendgateError as error:
+        if error.category in ("not_ready", "run_ended"):
+            return False
+        raise
+    try:
+        await _drive(connection, scenario, run)
+    except WorkloadPaused as pause:
+        log.info("%s", pause)
+    except Exception:
+        log.exception('Run "%s" of %s did not complete.', run["id"], scenario.name)
+    return True
+
+
+async def _drive(connection: Connection, scenario: Scenario, taken: Json) -> Any:
+    run = AsyncRun(connection, taken, scenario.role)
+    with connection.keeper.renewing(run._about("extend"), scenario.ttl):
+        if taken["lease"]:
+            await run._load_steps()
+        try:
+            result = await run._call(scenario.function, run, taken["input"])
+            if run._state not in ("completed", "partial"):
+                await _complete(run, result)
+        except Exception as error:
+            if run._state == "skipped":
+                return None
+            if not run._is_held_up_by(error):
+                # An error's text may hold a prompt or a secret, so only its kind is kept.
+                with suppress(SpendgateError):
+                    await run._end("failed", message=f"It raised {type(error).__name__}.")
+            raise
+    return result
+
+
+async def _complete(run: AsyncRun, result: Any) -> None:
+    try:
+        await run.complete(result)
+    except SpendgateError as error:
+        if error.category not in ("invalid", "too_large"):
+            raise
+        log.warning('Run "%s" is completed, but its result is not kept. %s', run.id, error)
+        await run.complete()
