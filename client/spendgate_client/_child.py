@@ -4,7 +4,6 @@ import os
 import select
 import signal
 import subprocess
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
@@ -16,6 +15,7 @@ PASSED_ON = (
     signal.SIGUSR1,
     signal.SIGUSR2,
 )
+STDOUT = 1
 # A process that the command leaves behind may keep its output open for ever.
 QUIET_SECONDS = 0.3
 
@@ -54,8 +54,8 @@ def _copy_output(child: subprocess.Popen[bytes], read: Callable[[bytes], None]) 
                 return
             read(chunk)
             while chunk:
-                select.select([], [sys.stdout], [])
-                chunk = chunk[os.write(sys.stdout.fileno(), chunk) :]
+                select.select([], [STDOUT], [])
+                chunk = chunk[os.write(STDOUT, chunk) :]
         elif has_ended:
             return
 

@@ -63,7 +63,7 @@ def _execute(options: argparse.Namespace) -> int:
     gate, env = Spendgate(), dict(os.environ)
     http = gate._connection.http
     if options.gateway:
-        env |= _gateway_settings(http)
+        _point_at_gateway(env, http)
     metered = [p for p in _providers.GATEWAY_PATHS if _uses_gateway(p, http, env, options.command)]
     names = {name: getattr(options, name) for name in ("role", "scenario", "run")}
     unit = "usd_list" if options.subscription else "usd"
@@ -94,25 +94,26 @@ def _settle(
     turn: Turn, costs: list[CostOptions], minutes: str, held: str | None, subscription: bool
 ) -> None:
     """The command has run, so no failure here may replace its exit code."""
-    once: CostOptions = {"units": {"minutes": minutes}}
-    unknown: CostOptions = {"usd": held, "estimate": held is not None}
-    for cost in [*costs, unknown]:
-        if cost is unknown and not once:
-            return
+    rest: CostOptions = {"units": {"minutes": minutes}, "subscription": subscription}
+    for cost in costs:
         try:
-            turn.settle(**(cost | once | {"subscription": subscription}))
-            once = {}
+            turn.settle(**(cost | rest))
         except SpendgateError as error:
-            log.error("A cost was not recorded. %s", error)
+            log.error("Claude Code's cost was not recorded. %s", error)
+        else:
+            rest.pop("units", None)
+    if "units" in rest:
+        try:
+            turn.settle(**(rest | {"usd": held, "estimate": held is not None}))
+        except SpendgateError as error:
+            log.error("The command's time was not recorded. %s", error)
 
 
-def _gateway_settings(http: Http) -> dict[str, str]:
-    urls = {
-        f"{p.upper()}_BASE_URL": http.url + path for p, path in _providers.GATEWAY_PATHS.items()
-    }
-    return urls | dict.fromkeys(
-        ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"], http.key
-    )
+def _point_at_gateway(env: dict[str, str], http: Http) -> None:
+    env.pop("ANTHROPIC_AUTH_TOKEN", None)
+    for provider, path in _providers.GATEWAY_PATHS.items():
+        env[f"{provider.upper()}_BASE_URL"] = http.url + path
+        env[f"{provider.upper()}_API_KEY"] = http.key
 
 
 def _uses_gateway(provider: str, http: Http, env: dict[str, str], command: list[str]) -> bool:

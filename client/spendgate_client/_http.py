@@ -64,10 +64,10 @@ class Http:
         self._async_pools: dict[asyncio.AbstractEventLoop, httpx.AsyncClient] = {}
 
     def send(self, request: Request) -> Json:
-        if (pid := os.getpid()) not in self._pools:
-            self._pools.setdefault(pid, httpx.Client(limits=LIMITS))
+        pid = os.getpid()
+        pool = self._pools.get(pid) or self._pools.setdefault(pid, httpx.Client(limits=LIMITS))
         with self._reaching():
-            return self._read(self._pools[pid].request(**self._arguments(request)))
+            return self._read(pool.request(**self._arguments(request)))
 
     async def send_async(self, request: Request) -> Json:
         if (loop := asyncio.get_running_loop()) not in self._async_pools:
@@ -87,13 +87,14 @@ class Http:
 
     def _arguments(self, request: Request) -> Json:
         given, is_get = request.given, request.method == "GET"
+        wait = max(given.get("wait", 0), 0)
         return {
             "method": request.method,
             "url": f"{self.url}/api/v1{request.path}",
             "headers": {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"},
             "params": given if is_get else None,
             "content": None if is_get else to_json(given, "arguments"),
-            "timeout": httpx.Timeout(TIMEOUT_SECONDS, read=TIMEOUT_SECONDS + given.get("wait", 0)),
+            "timeout": httpx.Timeout(TIMEOUT_SECONDS, read=TIMEOUT_SECONDS + wait),
         }
 
     @contextmanager

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from spendgate_client._errors import SpendgateError, Unavailable
 from spendgate_client._http import Http, Request
 
-RETRY_SECONDS = 1.0
+RETRY_SECONDS = 0.5
 
 log = logging.getLogger("spendgate")
 
@@ -69,7 +69,9 @@ class Keeper:
             try:
                 self._send(job)
             except Exception:
-                job.due = time.monotonic() + min(RETRY_SECONDS, job.every or RETRY_SECONDS)
+                # It goes to the back of the line. The others would fare no better just now.
+                job.due = time.monotonic()
+                time.sleep(RETRY_SECONDS)
 
     def _next(self) -> _Job | None:
         with self._changed:

@@ -7,7 +7,22 @@ from spendgate_client._errors import SpendgateError, Unavailable, error_of, inva
 from spendgate_client._http import Http, Json, escaped
 
 GATEWAY_PATHS = {"openai": "/openai/v1", "anthropic": "/anthropic"}
-PRICED_FIELDS = ("object", "type", "model", "usage", "service_tier", "tool_usage")
+# The parts of a response that its price depends on. None keeps all that is under a name.
+PRICED: Json = {
+    **dict.fromkeys(["object", "type", "model", "usage", "service_tier", "tool_usage"]),
+    **dict.fromkeys(["modelVersion", "usageMetadata"]),
+    "output": {"type": None, "container_id": None, "environment": {"container_id": None}},
+    "tools": {"container": {"memory_limit": None}, "environment": {"memory_limit": None}},
+}
+NO_CREDIT_CODES = (
+    "billing_error",
+    "billing_hard_limit_reached",
+    "credit_balance_exhausted",
+    "insufficient_quota",
+    "organization_spend_limit_exceeded",
+    "project_spend_limit_exceeded",
+)
+NO_CREDIT_WORDS = ("Your credit balance is too low", "You have reached your specified")
 
 
 class SdkArguments(TypedDict):
@@ -28,16 +43,24 @@ def sdk_arguments(http: Http, provider: str, names: Mapping[str, object]) -> Sdk
 
 
 def for_pricing(response: Any) -> Json:
-    """The parts of a response that its price depends on. No prompt or completion is among them."""
+    """No prompt or completion leaves the process."""
     if hasattr(response, "model_dump"):
-        response = response.model_dump(mode="json", exclude_none=True, warnings=False)
+        response = response.model_dump(
+            mode="json", by_alias=True, exclude_none=True, warnings=False
+        )
     if not isinstance(response, Mapping):
         cause = "must be a provider's response, as an SDK's object or a dict. An amount goes in usd"
         raise invalid("response", cause)
-    priced = {name: response[name] for name in PRICED_FIELDS if name in response}
-    if output := response.get("output"):
-        priced["output"] = [{"type": item.get("type")} for item in output]
-    return priced
+    return dict(_only(response, PRICED))
+
+
+def _only(value: Any, kept: Json | None) -> Any:
+    if kept is None:
+        return value
+    if isinstance(value, list):
+        return [_only(item, kept) for item in value]
+    names = kept.keys() & value.keys() if isinstance(value, Mapping) else ()
+    return {name: _only(value[name], kept[name]) for name in names}
 
 
 def name_of(response: Json) -> str:
@@ -69,17 +92,16 @@ def gateway_error(error: BaseException, http: Http, run_id: str) -> SpendgateErr
         return None
     state, reason = (headers.get(f"X-Spendgate-{name}") for name in ("Run-State", "Pause-Reason"))
     run = {"id": run_id, "state": state, "pause_reason": reason}
-    message = _details(error).get("message", str(error))
-    return error_of({"category": category, "message": message, "run": run})
+    return error_of({"message": str(error), "run": run, **_details(error), "category": category})
 
 
 def out_of_credit(error: BaseException) -> str | None:
-    """The provider whose own credit has run out, if that is what an SDK's error says."""
+    """The SDK that raised this error, if it says that the provider's own credit has run out."""
     details = _details(error)
-    if "insufficient_quota" in (details.get("code"), details.get("type")):
-        return "OpenAI"
-    is_low = "credit balance is too low" in str(details.get("message"))
-    return "Anthropic" if is_low or details.get("type") == "billing_error" else None
+    has_code = details.get("code") in NO_CREDIT_CODES or details.get("type") in NO_CREDIT_CODES
+    if has_code or str(details.get("message")).startswith(NO_CREDIT_WORDS):
+        return type(error).__module__.partition(".")[0]
+    return None
 
 
 def _details(error: BaseException) -> Json:

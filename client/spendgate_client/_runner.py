@@ -110,10 +110,10 @@ async def _drive(connection: Connection, scenario: Scenario, taken: Json) -> Any
             await run._load_steps()
         try:
             result = await run._call(scenario.function, run, taken["input"])
-            if run._state not in ("completed", "partial"):
+            if not run._has_finished:
                 await _complete(run, result)
         except Exception as error:
-            if run._state == "skipped":
+            if run._was_skipped:
                 return None
             if not run._is_held_up_by(error):
                 # An error's text may hold a prompt or a secret, so only its kind is kept.

@@ -31,7 +31,8 @@ class AsyncRun(AsyncSpending):
         super().__init__(connection, names)
         self.id: str = run["id"]
         self._path = f"/runs/{escaped(self.id)}"
-        self._state: str = run["state"]
+        self._has_finished = False
+        self._was_skipped = False
         self._saved: Json = {}
         self._begun: set[str] = set()
 
@@ -94,16 +95,16 @@ class AsyncRun(AsyncSpending):
 
     async def _end(self, state: str, **fields: Any) -> None:
         await self._connection.report(self._about("end", state=state, **fields))
-        self._state = state
+        self._has_finished = True
 
     async def _check(self) -> None:
         """Raises unless the run may go on, under this runner."""
         run = await self._connection.request(self._about("extend"))
-        self._state = run["state"]
-        if self._state == "paused":
+        self._was_skipped = run["state"] == "skipped"
+        if run["state"] == "paused":
             raise pause_of(run, f'Run "{self.id}" is paused. {run["message"]}')
-        if self._state not in ("running", "ready"):
-            message = f'Run "{self.id}" has ended as {self._state}. {run["message"] or ""}'
+        if run["state"] not in ("running", "ready"):
+            message = f'Run "{self.id}" has ended as {run["state"]}. {run["message"] or ""}'
             raise SpendgateError(message.strip(), "run_ended")
 
     async def _call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -117,23 +118,21 @@ class AsyncRun(AsyncSpending):
             raise stop from error
 
     async def _stop_behind(self, error: Exception) -> SpendgateError | None:
-        stop = None
+        if self._has_finished:
+            return None
+        http = self._connection.http
         for cause in _providers.causes_of(error):
-            if isinstance(cause, SpendgateError):
-                stop = cause
-            elif stop := _providers.gateway_error(cause, self._connection.http, self.id):
-                pass
-            elif provider := _providers.out_of_credit(cause):
+            is_ours = isinstance(cause, SpendgateError)
+            stop = cause if is_ours else _providers.gateway_error(cause, http, self.id)
+            if isinstance(stop, SpendgateError) and self._is_held_up_by(stop):
+                return stop
+            if not stop and (provider := _providers.out_of_credit(cause)):
                 with suppress(SpendgateError):
                     await self._connection.request(self._about("out-of-credit", provider=provider))
-                break
-            if stop and self._is_held_up_by(stop):
-                return stop
         try:
             await self._check()
         except SpendgateError as found:
-            # After `complete`, an error is the caller's own.
-            return None if self._state in ("completed", "partial") and not stop else found
+            return found
         return None
 
     def _is_held_up_by(self, error: Exception) -> bool:
