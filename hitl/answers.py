@@ -48,11 +48,23 @@ def answer(
             raise Rejected("not_found", "There is no such card.")
         if not question.is_pending:
             raise Rejected("already_decided", outcome_of(question))
-        if isinstance(question, Stop):
-            _answer_incident(book, actor, question, choice, typed, confirmed)
-        else:
-            _answer_request(book, actor, question, choice)
+        decide(book, actor, question, choice, typed, confirmed)
         return question
+
+
+def decide(
+    book: Book,
+    actor: Actor,
+    question: Stop | Request,
+    choice: str,
+    typed: str = "",
+    confirmed: bool = False,
+) -> None:
+    """Carry out the answer to a pending question, from someone known to be an owner."""
+    if isinstance(question, Stop):
+        _answer_incident(book, actor, question, choice, typed, confirmed)
+    else:
+        _answer_request(book, actor, question, choice)
 
 
 def outcome_of(question: Question) -> str:

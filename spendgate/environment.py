@@ -17,6 +17,9 @@ from budgets.store.connections import LOCK_SECONDS
 # A process that freezes while it has PostgreSQL's lock loses its session after this long.
 FROZEN_MS = 4000
 
+SQLITE_FILE = "spendgate.sqlite3"
+MOVED_FILE = "spendgate.sqlite3.moved"
+
 
 def text(name: str) -> str:
     return os.environ.get(name, "").strip()
@@ -77,8 +80,10 @@ def sqlite_database(path: Path) -> dict[str, Any]:
 def database(folder: Path) -> dict[str, Any]:
     address = text("DATABASE_URL")
     if not address:
-        path = folder / "spendgate.sqlite3"
+        path = folder / SQLITE_FILE
         if not path.exists():
+            if (folder / MOVED_FILE).exists():
+                raise ImproperlyConfigured("The data has moved to PostgreSQL. Set DATABASE_URL.")
             path.touch(mode=0o600)
         return sqlite_database(path)
     wrong = ImproperlyConfigured(

@@ -6,18 +6,14 @@ from datetime import datetime
 
 import pytest
 import time_machine
-from django.apps import apps
 from django.contrib.auth.hashers import make_password
-from django.db import connection
 from playwright.sync_api import sync_playwright
 
 from budgets import audit
-from budgets.models import Brain
-from budgets.store.book import locked
 from hitl import people
 from hitl.models import Person
 from spendgate.schema import migrate
-from tests.support.cast import PASSWORD, Agent
+from tests.support.cast import PASSWORD, Agent, empty_tables
 from tests.support.installation import Installation, api_client
 from tests.support.programs import Postgres, Redis, postgres_program
 
@@ -60,12 +56,7 @@ def migrated(django_db_blocker):
 
 @pytest.fixture
 def database(migrated):
-    with locked() as book, connection.cursor() as cursor:
-        for model in apps.get_models():
-            if model is not Brain:
-                cursor.execute(f"DELETE FROM {model._meta.db_table}")
-        book.brain = Brain(decisions=book.brain.decisions + 1)
-        book.save_brain()
+    empty_tables()
 
 
 @pytest.fixture

@@ -54,7 +54,7 @@ def hand_over_input(book: Book, run: Run, turn: Turn) -> None:
 
 
 def take_back_input(book: Book, turn: Turn) -> None:
-    """Queue again what was handed to a turn that never ran."""
+    """Queue again what was handed to a turn that never ran, or whose caller has died."""
     if turn.took_input and (run := book.runs.get(turn.run)):
         Payload.objects.filter(run=run.id, kind=Payload.Kind.INPUT, turn=turn.id).update(turn="")
         turn.took_input, run.has_input = False, True

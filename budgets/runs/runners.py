@@ -63,11 +63,18 @@ def create(book: Book, key: Key, new: NewRun) -> Run:
     return run
 
 
-def take_up(book: Book, key: Key, run_id: str, runner: str, lease_seconds: int) -> Run:
-    """Of several runners, the first gets the run. It may ask again, under the same name."""
+def take_up(
+    book: Book, key: Key, run_id: str, runner: str, lease_seconds: int, cap: int | None = None
+) -> Run:
+    """Of several runners, the first gets the run. It may ask again, under the same name.
+
+    A run that was submitted with no cap gets its runner's `cap`, before its first turn.
+    """
     run = own_run(book, key, run_id)
     states.check_unfinished(run)
     if run.state == Run.State.READY:
+        if run.cap is None and not run.has_turns:
+            run.cap = cap
         states.take_up(book, run, runner, lease_seconds)
     elif run.state != Run.State.RUNNING or run.runner != runner:
         raise Rejected("not_ready", f'Run "{run.id}" is {run.state}, not ready.')
@@ -127,8 +134,9 @@ def pause_for_credit(book: Book, key: Key, run_id: str, provider: str, lease: in
 
 def _check_same(run: Run, new: NewRun, scenario: str) -> None:
     cap = "no cap" if run.cap is None else f"a cap of {show(run.cap, exact=True)}"
+    is_runners_cap = new.submit and new.cap is None and run.lease > 1
     for field, is_same, has in (
-        ("budget_usd", new.cap == run.cap, cap),
+        ("budget_usd", new.cap == run.cap or is_runners_cap, cap),
         ("scenario", scenario == run.scenario, f'scenario "{run.scenario}"'),
         ("kind", new.kind == run.kind, f"kind {run.kind}"),
         ("skip_if_stopped", new.skip_if_stopped == run.skip_if_stopped, "another skip_if_stopped"),

@@ -8,7 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar
 
-from django.db import InterfaceError, OperationalError, close_old_connections, connection
+from django.db import (
+    InterfaceError,
+    InternalError,
+    OperationalError,
+    close_old_connections,
+    connection,
+)
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from budgets.errors import Unavailable
@@ -17,7 +23,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 LOCK_SECONDS = 10
-DATABASE_AWAY = (OperationalError, InterfaceError)
+# PostgreSQL's "read-only transaction" and "idle in transaction" are internal errors.
+DATABASE_AWAY = (OperationalError, InterfaceError, InternalError)
 
 _SQLITE_PRAGMAS = (
     "journal_mode = WAL",

@@ -8,6 +8,7 @@ from budgets import ledger, notices
 from budgets.amounts import DOLLAR_UNITS, Amounts, add_to
 from budgets.costs import Cost
 from budgets.models import Entry, Turn
+from budgets.runs import payloads
 from budgets.store.book import Book
 
 EXPIRY_BATCH = 500
@@ -24,6 +25,7 @@ def expire_due(book: Book) -> None:
         ledger.want_rows(book, turn, turn.at, turn.model)
     for turn in turns:
         close(book, turn, Turn.State.EXPIRED)
+        payloads.take_back_input(book, turn)
         if turn.charge_on_expiry and turn.reserve:
             cost = _estimate(turn, turn.reserve, "The turn never reported what it cost.")
             turn.cost = cost.amounts

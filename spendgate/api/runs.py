@@ -45,6 +45,7 @@ class RunsQuery(Body):
 class TakeUpIn(Body):
     runner: Id | None = Field(None, description="An id for this taking-up, so it can be repeated.")
     ttl: Ttl | None = None
+    budget_usd: Dollars | None = Field(None, description="The cap of a run submitted with none.")
 
 
 class RunExtendIn(Body):
@@ -156,9 +157,11 @@ async def get_run(key: Agent, id: Id) -> dict[str, Any]:
 async def take_up_run(key: Agent, id: Id, body: TakeUpIn) -> dict[str, Any]:
     """Take a ready run, under a new lease number. All but the first runner get 409."""
     runner, ttl = body.runner or new_id(), body.ttl or DEFAULT_LEASE_SECONDS
-    return await writer.submit(
-        Command(lambda book: reading.details(book, runners.take_up(book, key, id, runner, ttl)))
-    )
+
+    def take_up(book: Book) -> dict[str, Any]:
+        return reading.details(book, runners.take_up(book, key, id, runner, ttl, body.budget_usd))
+
+    return await writer.submit(Command(take_up))
 
 
 @router.post("/runs/{id}/extend", response_model=RunSummary)

@@ -174,6 +174,23 @@ def test_input_queues_for_the_next_turn_that_really_runs(agent):
     assert inputs == [["a", "b"], ["a", "b"], []]
 
 
+def test_input_that_a_dead_caller_was_handed_queues_again(agent, clock):
+    agent.spend(0, run="r")
+    agent.do(runners.queue_input, "r", "a", "1")
+    agent.start(run="r")
+    clock("2026-03-09T13:00Z")
+    upkeep.sweep()
+    assert agent.ask(run="r").input == [1]
+
+
+def test_a_runners_cap_applies_only_to_a_run_submitted_with_none(agent):
+    for new in (NewRun("bare", submit=True), NewRun("capped", cap=5, submit=True)):
+        agent.do(runners.create, new)
+        agent.do(runners.take_up, new.id, "runner", 60, 9)
+        agent.do(runners.create, new)
+    assert [the_run(id).cap for id in ("bare", "capped")] == [9, 5]
+
+
 def test_another_runner_takes_over_from_one_that_has_gone_silent(agent, clock):
     agent.do(runners.create, NewRun("r", submit=True))
     first = agent.do(runners.take_up, "r", "first", 60).lease

@@ -1,12 +1,15 @@
 """Shorthand for what owners and agents do, straight against the services."""
 
+from django.apps import apps
+from django.db import connection
+
 from budgets import configure, keys, raises, status
 from budgets.actors import Actor
 from budgets.amounts import to_amount
 from budgets.changes import INHERIT, Change
 from budgets.costs import Cost
 from budgets.limits import clean_budget, clean_slot
-from budgets.models import Event, Run
+from budgets.models import Brain, Event, Run
 from budgets.names import new_id
 from budgets.store.book import locked, read
 from budgets.turns import admission, settlement
@@ -15,6 +18,15 @@ from hitl import answers, cards, tasks
 
 OWNER = Actor("owner", "dashboard")
 PASSWORD = "a long test password"
+
+
+def empty_tables():
+    with locked() as book, connection.cursor() as cursor:
+        for model in apps.get_models():
+            if model is not Brain:
+                cursor.execute(f"DELETE FROM {model._meta.db_table}")
+        book.brain = Brain(decisions=book.brain.decisions + 1)
+        book.save_brain()
 
 
 def _split(place):
