@@ -15,7 +15,7 @@ from spendgate import doors
 from spendgate.api import limits
 from spendgate.api.fields import Amount, Body, Id, Name, Wait
 from spendgate.api.limits import LimitIn, RaiseIn
-from spendgate.api.routing import _parse
+from spendgate.api.routing import parse
 from spendgate.api.status import StatusQuery
 
 CHANNEL = "mcp"
@@ -133,4 +133,4 @@ TOOLS = {
 async def call(key: Key, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     if name not in TOOLS:
         raise Rejected("not_found", f"There is no such tool. {suggestion(name[:60], TOOLS)}")
-    return await TOOLS[name].function(key, _parse(TOOLS[name].arguments, to_json(arguments)))
+    return await TOOLS[name].function(key, parse(TOOLS[name].arguments, to_json(arguments)))

@@ -1,6 +1,7 @@
 """Decides whether a turn may start. Every budget passes, or nothing is taken."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
@@ -45,6 +46,8 @@ def _prepare(book: Book, key: Key, ask: Ask) -> Iterator[None]:
 
 def _admit(book: Book, key: Key, ask: Ask, will_wait: bool, has_asked: bool) -> Admitted | Refusal:
     keys.check_live(book, key)
+    if ask.worst_case:
+        ask = replace(ask, reserve=ask.worst_case(book))
     role = keys.role_for(key, ask.role)
     if turn := book.turns.get(ask.id):
         keys.check_turn(key, turn, "id")

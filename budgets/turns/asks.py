@@ -1,6 +1,7 @@
 """What a caller asks for, and the answers that it can get."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,7 @@ from budgets.amounts import Amounts
 from budgets.errors import Rejected
 from budgets.models import Key, Run, Turn
 from budgets.standing import Standing
+from budgets.store.book import Book
 
 DEFAULT_TTL = 15 * 60
 
@@ -31,13 +33,15 @@ class Ask:
     # Set by the gateway alone. Only it can then settle, void or extend the turn.
     provider: str = ""
     model: str = ""
+    # Gives `reserve` under the lock, so that it follows the owners' rates of that moment.
+    worst_case: Callable[[Book], Amounts] | None = None
 
     def digest(self, role: str) -> str:
         content = [getattr(self, name) for name in self.__slots__ if name not in _NOT_CONTENT]
         return short_digest(role, sorted(self.reserve.items()), content)
 
 
-_NOT_CONTENT = ("id", "role", "reserve", "lease")
+_NOT_CONTENT = ("id", "role", "reserve", "lease", "worst_case")
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,15 +67,15 @@ async def _arguments(request: Request, wanted: dict[str, Any]) -> dict[str, Any]
         with at_field("id"):
             given["id"] = clean_id(request.path_params["id"])
     if "query" in wanted:
-        given["query"] = _parse(wanted["query"], dict(request.query_params))
+        given["query"] = parse(wanted["query"], dict(request.query_params))
     elif "key" in wanted and request.scope["query_string"]:
         raise Invalid("This route takes no query parameters.")
     if "body" in wanted:
-        given["body"] = _parse(wanted["body"], await doors.read_body(request, MAX_BODY))
+        given["body"] = parse(wanted["body"], await doors.read_body(request, MAX_BODY))
     return given
 
 
-def _parse(model: type[BaseModel], content: bytes | dict[str, str]) -> BaseModel:
+def parse(model: type[BaseModel], content: bytes | dict[str, str]) -> BaseModel:
     try:
         if isinstance(content, dict):
             return model.model_validate(content, strict=False)
