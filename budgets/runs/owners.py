@@ -29,30 +29,32 @@ def release(book: Book, actor: Actor, run_id: str, revision: int) -> Run:
     return run
 
 
-def accept_partial(book: Book, actor: Actor, run_id: str) -> Run:
-    return _end(book, actor, run_id, Run.State.PARTIAL, "An owner accepted the partial result.")
-
-
-def cancel(book: Book, actor: Actor, run_id: str) -> Run:
-    return _end(book, actor, run_id, Run.State.CANCELLED, "An owner cancelled it.")
-
-
-def _end(book: Book, actor: Actor, run_id: str, state: str, message: str) -> Run:
-    run = states.get(book, run_id)
-    states.check_unfinished(run)
-    states.end(book, run, state, message, actor)
+def accept_partial(book: Book, actor: Actor, run_id: str, revision: int | None = None) -> Run:
+    run = _as_seen(book, run_id, revision)
+    states.end(book, run, Run.State.PARTIAL, "An owner accepted the partial result.", actor)
     return run
 
 
-def _paused_as_seen(book: Book, run_id: str, revision: int) -> Run:
+def cancel(book: Book, actor: Actor, run_id: str, revision: int | None = None) -> Run:
+    run = _as_seen(book, run_id, revision)
+    states.end(book, run, Run.State.CANCELLED, "An owner cancelled it.", actor)
+    return run
+
+
+def _as_seen(book: Book, run_id: str, revision: int | None) -> Run:
     run = states.get(book, run_id)
     states.check_unfinished(run)
-    if run.revision != revision:
+    if revision not in (None, run.revision):
         message = (
             f'Run "{run.id}" has changed since revision {revision}: '
             f"it is now {run.state}, at revision {run.revision}. Look at it again."
         )
         raise Rejected("stale_revision", message, field="revision")
+    return run
+
+
+def _paused_as_seen(book: Book, run_id: str, revision: int) -> Run:
+    run = _as_seen(book, run_id, revision)
     if run.state != Run.State.PAUSED:
         raise Rejected("conflict", f'Run "{run.id}" is {run.state}, not paused.')
     return run
