@@ -11,6 +11,7 @@ from budgets.files.nodes import Node
 from budgets.files.values import Contents, read_budget, read_windows
 from budgets.limits import Limit
 from budgets.names import clean_name
+from budgets.windows import WINDOWS
 
 MANIFEST = Path("constitution/MANIFEST.yaml")
 
@@ -72,18 +73,28 @@ def _front_matter(path: Path) -> Node:
         if opening and not closing:
             raise Invalid('its front matter has no closing "---"', field=str(path))
         root = parsing.parse_yaml(matter, str(path))
+        if not root.is_mapping:
+            raise root.error('its front matter must hold keys with values, such as "budget: {day: 5}"')
     except Invalid:
         # Front matter is often loose YAML. That matters only where it might hold a limit.
-        if re.search(r"(?im)^\W*budget\W*:", matter):
+        if re.search(r"(?im)^[^\w#]*budget\W*:", matter):
             raise
         return Node(None, str(path))
-    return root if root.is_mapping else Node(None, str(path))
+    return root
 
 
 def _budget_in(root: Node) -> Node | None:
-    """Other keys are another tool's, but a misspelt `budget` would drop its limits unseen."""
-    near = root.mapping(only=lambda key: get_close_matches(key.lower(), ["budget"], cutoff=0.82))
-    if near and "budget" not in near:
-        raise next(iter(near.values())).error('is unknown. Did you mean "budget"?')
-    budget = near.get("budget")
+    """Other keys are another tool's, but a mistyped `budget` would drop its limits unseen."""
+    budget = root.get("budget")
+    if budget is None:
+        for key in root.mapping(only=_is_like_budget).values():
+            raise key.error('is unknown. Did you mean "budget"?')
+    elif budget.is_blank:
+        inner = (*WINDOWS, "brain")
+        for key in root.mapping(only=lambda key: key.strip() in inner).values():
+            raise key.error('is not under "budget". Indent it with plain spaces')
     return None if budget is None or budget.is_null else budget
+
+
+def _is_like_budget(key: str) -> bool:
+    return bool(get_close_matches(key.partition(":")[0].strip().lower(), ["budget"], cutoff=0.82))

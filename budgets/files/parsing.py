@@ -45,7 +45,7 @@ def parse_json(text: str, file: str) -> Node:
     try:
         return Node(json.loads(text.rstrip() or "null", object_pairs_hook=Pairs, **as_text), file)
     except json.JSONDecodeError as error:
-        raise Invalid(f"is not JSON: {error.msg}", field=f"{file}:{error.lineno}") from None
+        raise _syntax_error(f"is not JSON: {error.msg}", text, file, error.lineno) from None
     except RecursionError:
         raise Invalid("is nested too deeply", field=file) from None
 
@@ -55,15 +55,21 @@ def parse_yaml(text: str, file: str) -> Node:
         documents = [Node(value, file) for value in _Tree(text, file).documents()]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        has_tab = "\t" in "".join(text.split("\n")[line - 1 : line])
-        cause = "it has a tab. Indent with spaces" if has_tab else error.problem
-        raise Invalid(f"is not YAML: {cause}", field=f"{file}:{line}") from None
+        raise _syntax_error(f"is not YAML: {error.problem}", text, file, line) from None
     except yaml.YAMLError as error:
         raise Invalid(f"is not YAML: {str(error).splitlines()[0]}", field=file) from None
     documents = [document for document in documents if not document.is_null]
     if len(documents) > 1:
         raise Invalid('holds more than one document. Remove the "---" between them', field=file)
     return documents[0] if documents else Node(None, file)
+
+
+def _syntax_error(cause: str, text: str, file: str, line: int) -> Invalid:
+    shown = "".join(text.split("\n")[line - 1 : line]).strip(" \r")[:80]
+    for unseen, name in (("\t", "a tab"), ("\xa0", "a no-break space")):
+        if unseen in shown and cause.startswith("is not YAML"):
+            cause = f"has {name}, where YAML needs plain spaces"
+    return Invalid(f"{cause}, at: {shown}" if shown else cause, field=f"{file}:{line}")
 
 
 class _Tree:

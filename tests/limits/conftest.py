@@ -3,6 +3,8 @@ import pytest
 from budgets.files import layouts
 from budgets.limits import Config
 from tests.limits.samples import save
+from tests.support.cast import Agent
+from tests.support.installation import api_client
 
 
 @pytest.fixture
@@ -13,3 +15,10 @@ def load(tmp_path):
         return layouts.load(save(tmp_path, {name: content}) / name, **options)(Config())
 
     return load
+
+
+@pytest.fixture
+def strong(server):
+    """The API, for the strongest key there is: bound to nothing, and allowed to tighten."""
+    with api_client(server.url, Agent("strong", may_tighten=True).token) as client:
+        yield client

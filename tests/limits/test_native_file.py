@@ -114,7 +114,9 @@ def test_an_amount_is_read_exactly_and_in_base_ten(load, written, meant):
         ("budget: {}\ntimezone: Berlin", ':2: timezone: "Berlin" is not a time zone'),
         ("budget: {}\nrates: {m: {input: 1}}", 'rates.m: needs "output"'),
         ("budget: {}\nrates: {m: {input: 1, output: 2m}}", "rates.m.output: should be less"),
-        ("budget:\n\trole: {day: 5}", ":2: is not YAML: it has a tab"),
+        ("budget:\n\trole: {day: 5}", ":2: has a tab, where YAML needs plain spaces"),
+        ("budget:\n  role:\xa0{day: 5}\n  brain: {}", "role:\xa0{day: is unknown"),
+        ("```yaml\nbudget: {}\n```", "cannot start any token, at: ```yaml"),
         ("budget: {}\n---\nroles: {}", "holds more than one document"),
         ("budget: &a {role: *a}", "*a names no anchor above it"),
         ("budget: {<<: 5}", "must hold keys with values"),
@@ -137,7 +139,7 @@ def test_json_is_checked_for_duplicate_keys_too(load):
 
 @pytest.mark.parametrize("text", ["", "# soon\n", "{}", "budget:\n", "timezone: UTC", "rates: {}"])
 def test_a_file_with_no_limits_does_not_remove_them_all(load, text):
-    with pytest.raises(Invalid, match='To remove every limit, write "budget: {}"'):
+    with pytest.raises(Invalid, match=r'To remove every limit, write "budget: {}"'):
         load(text)
     assert load("budget: {}").limits == {}
 

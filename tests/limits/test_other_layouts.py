@@ -39,7 +39,7 @@ def test_a_feature_can_be_left_out_and_a_zone_given(folder):
     chosen = folder(without=["shop"], timezone="europe/berlin")
     assert lines(folder()).keys() - lines(chosen).keys() == {"role buyer, day, usd"}
     assert chosen.timezone == "Europe/Berlin"
-    with pytest.raises(Invalid, match='"shops" is not a feature. Did you mean "shop"'):
+    with pytest.raises(Invalid, match=r'"shops" is not a feature. Did you mean "shop"'):
         folder(without=["shops"])
 
 
@@ -56,6 +56,7 @@ def test_a_folder_saved_on_windows_reads_like_a_clean_one(folder, encoding):
         "",
         "# No front matter\n\n---\nbudget: {day: 1}\n---\n",
         "---\n---\n",
+        "---\n# budget: {day: 1}\n---\n",
         "---\ntitle: a\ntitle: b\n---\n",
         "---\nbudget:\n---\n",
         "---\nloop:\n  budget: 5\n---\n",
@@ -77,6 +78,9 @@ def test_front_matter_with_no_budget_sets_nothing(folder, text):
         ("---\nbudget: {run: 5}\n---\n", "budget.run: only scenarios have"),
         ("---\nBudgets: {day: 5}\n---\n", 'Budgets: is unknown. Did you mean "budget"?'),
         ("---\nbudget: {day: 5}\nbudget: {day: 6}\n---\n", "md:3: budget: is given twice"),
+        ("---\nbudget:{day: 5}\n---\n", 'Did you mean "budget"?'),
+        ("---\nbudget:5\n---\n", "must hold keys with values"),
+        ("---\nbudget:\n\xa0\xa0day: 5\n---\n", 'is not under "budget"'),
         ("---\nbudget: {day: 5}\n", 'has no closing "---"'),
         ("---\nabout: a: b\nbudget: {day: 5}\n---\n", "md:2: is not YAML"),
     ],
@@ -89,7 +93,7 @@ def test_bad_front_matter_gets_its_file_key_and_cause(folder, tmp_path, text, er
 
 
 def test_two_budgets_for_one_role_name_both_files(folder):
-    with pytest.raises(Invalid, match="shop/writer.* also has a budget in .*news/writer"):
+    with pytest.raises(Invalid, match=r"shop/writer.* also has a budget in .*news/writer"):
         folder({"features/shop/writer.agent.md": FOLDER[WRITER]})
 
 
@@ -127,7 +131,7 @@ def test_where_entries_meet_the_lower_wins_even_over_a_scenarios_own(load):
 
 
 def test_a_config_is_in_utc(load, tmp_path):
-    with pytest.raises(Invalid, match="--timezone: .* are in UTC"):
+    with pytest.raises(Invalid, match=r"--timezone: .* are in UTC"):
         load(config(), "config.json", timezone="Asia/Seoul")
     assert layouts.load(tmp_path / "config.json")(Config("Asia/Seoul")) == Config("UTC")
 
