@@ -74,7 +74,9 @@ def _front_matter(path: Path) -> Node:
             raise Invalid('its front matter has no closing "---"', field=str(path))
         root = parsing.parse_yaml(matter, str(path))
         if not root.is_mapping:
-            raise root.error('its front matter must hold keys with values, such as "budget: {day: 5}"')
+            raise root.error(
+                'its front matter must hold keys with values, such as "budget: {day: 5}"'
+            )
     except Invalid:
         # Front matter is often loose YAML. That matters only where it might hold a limit.
         if re.search(r"(?im)^[^\w#]*budget\W*:", matter):

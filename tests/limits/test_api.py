@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 
 import httpx
 import pytest
@@ -15,7 +16,7 @@ WRITER = {"scope": "role", "id": "writer", "window": "total"}
 
 @pytest.fixture(autouse=True)
 def _limits(server, audited):
-    set_limit("role total", 10, warn_at=Limit(None).warn_at / 2)
+    set_limit("role total", 10, warn_at=Decimal("0.4"))
 
 
 def commit(api, **change):
@@ -65,7 +66,8 @@ def test_a_sha_is_good_for_one_change_to_the_limits_as_they_stood(strong):
 
 
 @pytest.mark.parametrize(
-    ("change", "after"), [({"limit": 7}, "7.00"), ({"inherit": True}, "10.00"), ({"limit": None}, None)]
+    ("change", "after"),
+    [({"limit": 7}, "7.00"), ({"inherit": True}, "10.00"), ({"limit": None}, None)],
 )
 def test_a_widening_waits_for_an_owner(strong, owner, change, after):
     set_limit("role writer total", 5)
@@ -118,7 +120,9 @@ def test_bad_input_names_its_field_and_changes_nothing(strong, path, fields, sta
 def test_an_agent_at_its_limit_cannot_raise_itself(server, strong):
     set_limit("scenario run", 1)
     turn = {"role": "writer", "scenario": "news", "run": "big"}
-    assert strong.post("/runs", json={"id": "big", "scenario": "news", "budget_usd": 9000}).is_success
+    assert strong.post(
+        "/runs", json={"id": "big", "scenario": "news", "budget_usd": 9000}
+    ).is_success
     strong.post("/usage", json=turn | {"usage": {"usd": 10}})
     assert strong.post("/turns", json=turn).status_code == 402
     cards = open_cards()
@@ -144,7 +148,12 @@ def test_metrics_give_budgets_events_cards_and_paused_runs(server, api, agent):
     as_owner(freezes.freeze, "scenario", "news")
     figures = scrape(server, api)
     gauges = ("spent", "reserved", "limit", "raises")
-    assert [figures[f"budget_{g}", role, "role", "usd", "total"] for g in gauges] == [12, 0.25, 12, 2]
+    assert [figures[f"budget_{g}", role, "role", "usd", "total"] for g in gauges] == [
+        12,
+        0.25,
+        12,
+        2,
+    ]
     assert figures["spent", "turns", "total"] == 2
     assert [figures["events_total", type] for type in ("budget.exceeded", "run.ended")] == [1, 0]
     assert [figures["open_cards", kind] for kind in ("incident", "request")] == [1, 0]

@@ -35,7 +35,9 @@ def test_old_and_new_clients_reach_the_four_tools_at_the_public_address(server, 
 def test_a_page_elsewhere_or_a_revoked_key_is_turned_away(server, agent):
     def status(**headers):
         headers["Authorization"] = f"Bearer {agent.token}"
-        return httpx.post(f"{server.url}/mcp", json={}, headers=headers, trust_env=False).status_code
+        return httpx.post(
+            f"{server.url}/mcp", json={}, headers=headers, trust_env=False
+        ).status_code
 
     assert status(Origin="https://elsewhere.example") == 403
     as_owner(keys.revoke, "agent")
@@ -63,7 +65,11 @@ def test_a_pending_request_and_its_rejection_are_plain(tools, owner):
 @pytest.mark.parametrize(
     ("name", "fields", "cause"),
     [
-        ("budget_set", {"limit": 20}, "does not lower the limit. To ask an owner, use budget_raise"),
+        (
+            "budget_set",
+            {"limit": 20},
+            "does not lower the limit. To ask an owner, use budget_raise",
+        ),
         ("budget_set", {"limit": None}, "use budget_widen"),
         ("budget_widen", {"limit": 5}, "only tightens. Use budget_set"),
         ("budget_raise", {"limit": 5}, "must be higher than the limit, which is $10.00"),
