@@ -3,12 +3,14 @@
 import secrets
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from budgets.errors import Rejected
 from budgets.keys import digest_of
 from hitl.models import Invite, Person
 
+INVITING = (Invite.Purpose.OWNER, Invite.Purpose.VIEWER)
 LIFETIMES: dict[str, timedelta] = {
     Invite.Purpose.SETUP: timedelta(days=7),
     Invite.Purpose.OWNER: timedelta(days=7),
@@ -29,9 +31,13 @@ def issue(purpose: str, person: Person | None = None) -> str:
     return token
 
 
+def unused() -> QuerySet[Invite]:
+    """The links that owners have made for others, and that still work."""
+    return _live(*INVITING, Invite.Purpose.PASSWORD)
+
+
 def find(token: str, *purposes: str) -> Invite:
-    live = Invite.objects.filter(purpose__in=purposes, expires_at__gt=timezone.now())
-    if invite := live.filter(digest=digest_of(token)).select_related("person").first():
+    if invite := _live(*purposes).filter(digest=digest_of(token)).select_related("person").first():
         return invite
     raise _spent()
 
@@ -43,6 +49,10 @@ def use(token: str, *purposes: str) -> Invite:
     if not deleted:
         raise _spent()
     return invite
+
+
+def _live(*purposes: str) -> QuerySet[Invite]:
+    return Invite.objects.filter(purpose__in=purposes, expires_at__gt=timezone.now())
 
 
 def _spent() -> Rejected:

@@ -3,6 +3,7 @@
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 
 from budgets.actors import Actor
 from budgets.errors import Invalid, Rejected, at_field
@@ -10,6 +11,7 @@ from budgets.names import clean_name
 from hitl.models import Invite, Person
 
 MAX_TELEGRAM_ID = 2**52
+PASSWORD_RULE = "At least 8 characters, not all digits, and not a common password."
 
 
 def actor_for(person: Person, channel: str) -> Actor:
@@ -56,3 +58,46 @@ def add(person: Person) -> Person:
 
 def has_owner() -> bool:
     return Person.objects.filter(is_owner=True).exists()
+
+
+def get(person_id: int) -> Person:
+    if person := Person.objects.filter(id=person_id).first():
+        return person
+    raise Rejected("not_found", "That person is no longer here.")
+
+
+# Call these under the lock, with a person who was read under it.
+
+
+def make_owner(person: Person) -> None:
+    person.is_owner = True
+    person.save(update_fields=["is_owner"])
+
+
+def make_viewer(person: Person) -> None:
+    _step_down(person)
+    person.is_owner = False
+    person.save(update_fields=["is_owner"])
+
+
+def make_primary(person: Person) -> None:
+    if not person.is_owner:
+        raise Rejected("conflict", f"{person.name} is a viewer. Make them an owner first.")
+    Person.objects.update(is_primary=False)
+    person.is_primary = True
+    person.save(update_fields=["is_primary"])
+
+
+def remove(person: Person) -> None:
+    _step_down(person)
+    person.delete()
+
+
+def _step_down(person: Person) -> None:
+    """The primary owner cannot, so there is always an owner."""
+    if person.is_primary:
+        message = f"{person.name} is the primary owner. Make another owner primary first."
+        raise Rejected("conflict", message)
+    if person.is_owner:
+        # Any password link may be one that they made, and would be a way back in.
+        Invite.objects.filter(Q(person=person) | Q(purpose=Invite.Purpose.PASSWORD)).delete()

@@ -1,15 +1,27 @@
 from django.urls import include, path
 
-from spendgate.dashboard import frame, queue, signin
+from spendgate.dashboard import cards, frame, freezes, history, queue, runs, signin, start
 
 urlpatterns = [
     path("", queue.queue, name="queue"),
+    path("live", queue.live, name="live"),
+    path("first-turn", start.await_turn, name="first-turn"),
+    path("cards/<id>", cards.card, name="card"),
+    path("cards/<id>/answer", cards.answer, name="card-answer"),
+    path("cards/<id>/freeze", cards.freeze_spender, name="card-freeze"),
+    path("runs", runs.runs, name="runs"),
+    path("runs/<id>", runs.run, name="run"),
+    path("runs/<id>/act", runs.act, name="run-act"),
+    path("freeze", freezes.set_frozen, {"is_frozen": True}, name="freeze"),
+    path("unfreeze", freezes.set_frozen, {"is_frozen": False}, name="unfreeze"),
+    path("history", history.history, name="history"),
     path("count", frame.count, name="count"),
     path("sign-in", signin.sign_in, name="sign-in"),
     path("sign-out", signin.sign_out, name="sign-out"),
     path("setup/<token>", signin.join, name="setup"),
     path("invite/<token>", signin.join, name="invite"),
     path("password/<token>", signin.set_password, name="password-link"),
+    path("", include("spendgate.dashboard.settings.urls")),
     path("", include("spendgate.dashboard.money.urls")),
     path("", include("spendgate.dashboard.channels.urls")),
 ]

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django import forms
 
-from budgets.errors import Rejected
+from budgets.errors import Invalid, Rejected
 
 
 @contextmanager
@@ -15,5 +16,15 @@ def errors_on(form: forms.BaseForm) -> Iterator[None]:
         yield
     except Rejected as error:
         field = error.field if error.field in form.fields else None
-        text = error.message.removeprefix(f"{field}: ")
-        form.add_error(field, f"{text[0].upper()}{text[1:].removesuffix('.')}.".replace("?.", "?"))
+        form.add_error(field, sentence(error.message.removeprefix(f"{field}: ")))
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}{'' if text.endswith(('.', '?')) else '.'}"
+
+
+def filters_of(form: forms.Form) -> dict[str, Any]:
+    """The fields of a form of filters that are filled in."""
+    for field, errors in form.errors.items():
+        raise Invalid(str(errors[0]), field=field)
+    return {field: value for field, value in form.cleaned_data.items() if value}

@@ -8,14 +8,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from budgets.models import Run
-from hitl import cards
+from hitl import cards, health
 
 MOST_COUNTED = 999
 
 
 def context(request: HttpRequest) -> dict[str, Any]:
     """A template calls these only if it shows them."""
-    return {"demo": settings.DEMO, "waiting": cache(waiting)}
+    return {"demo": settings.DEMO, "waiting": cache(waiting), "health_problems": health.problems}
 
 
 def waiting() -> str:

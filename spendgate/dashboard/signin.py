@@ -22,7 +22,7 @@ from spendgate.dashboard.forms import errors_on
 
 KNOWN_BROWSER = "spendgate_browser"
 KNOWN_SECONDS = 365 * 86_400
-JOINING = (Invite.Purpose.SETUP, Invite.Purpose.OWNER, Invite.Purpose.VIEWER)
+JOINING = (Invite.Purpose.SETUP, *invites.INVITING)
 
 
 class SignInForm(AuthenticationForm):
@@ -37,7 +37,7 @@ class SignInForm(AuthenticationForm):
 class PasswordForm(forms.Form):
     password = forms.CharField(
         strip=False,
-        help_text="At least 8 characters, and not a common one.",
+        help_text=people.PASSWORD_RULE,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
 

@@ -2,12 +2,20 @@
 (() => {
   const show = (id, isShown) => (document.getElementById(id).hidden = !isShown);
 
-  document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
-    show("signed-out", xhr.status === 401);
-    show("offline", xhr.status === 0 || xhr.status >= 500);
+  let quietUntil = 0;
+
+  document.addEventListener("htmx:beforeRequest", (event) => {
+    if (event.target.matches("[data-poll]") && Date.now() < quietUntil) event.preventDefault();
   });
 
-  document.addEventListener("htmx:afterSettle", () => {
+  document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
+    const isAway = xhr.status === 0 || xhr.status >= 500;
+    const isSignedOut = xhr.status === 401;
+    quietUntil = isSignedOut ? Infinity : isAway ? Date.now() + 2000 : 0;
+    show("signed-out", isSignedOut);
+    show("offline", isAway);
+    if (requestConfig.verb === "post") show("refused", xhr.status > 401 && !isAway);
+
     const count = document.getElementById("count").textContent;
     document.title = document.title.replace(/^(\(\d+\+?\) )?/, count ? `(${count}) ` : "");
   });

@@ -1,6 +1,7 @@
 """Filters and tags that every template has without loading them."""
 
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 from django import template
@@ -9,10 +10,17 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from budgets import times
-from budgets.amounts import show
+from budgets.amounts import show, to_amount, to_decimal
 from budgets.standing import Standing
 
 register = template.Library()
+
+TONES = {
+    **dict.fromkeys(("running", "ready", "open"), "info"),
+    **dict.fromkeys(("completed", "raised", "approved"), "good"),
+    **dict.fromkeys(("paused", "pending"), "warn"),
+    "failed": "bad",
+}
 
 
 @register.filter
@@ -23,6 +31,17 @@ def amount(stored: int | None, unit: str = "usd") -> str:
 @register.filter
 def exact(stored: int | None, unit: str = "usd") -> str:
     return show(stored or 0, unit, exact=True)
+
+
+@register.filter
+def figure(stored: int | None, unit: str) -> str:
+    """An amount without its unit, to stand under a heading."""
+    return f"{to_decimal(stored or 0, unit).normalize():,f}"
+
+
+@register.filter
+def price(dollars: Decimal) -> str:
+    return show(to_amount(dollars), exact=True)
 
 
 @register.filter
@@ -49,6 +68,17 @@ def relative(at: datetime) -> str:
 def _time(local: datetime, text: str) -> str:
     markup = '<time datetime="{}" title="{}">{}</time>'
     return format_html(markup, local.isoformat("T", "seconds"), f"{local:%a %F %T %Z}", text)
+
+
+@register.filter
+def tone(state: str) -> str:
+    """The colour of a state of a run, a turn or a card."""
+    return TONES.get(state, "")
+
+
+@register.filter
+def percent(fraction: Decimal) -> str:
+    return f"{fraction.normalize():%}"
 
 
 @register.inclusion_tag("parts/bar.html")

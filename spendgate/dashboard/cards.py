@@ -1,0 +1,92 @@
+"""A card's page, and an owner's answer to it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from budgets import freezes, stops
+from budgets.actors import Actor
+from budgets.amounts import to_text
+from budgets.errors import Rejected
+from budgets.models import Event
+from budgets.store.book import Book, locked, read
+from hitl import answers, cards
+from hitl.models import Card
+from spendgate.dashboard import paging
+from spendgate.dashboard.access import back, owners_only, person_of, way_back
+from spendgate.dashboard.forms import sentence
+
+
+def card(request: HttpRequest, id: str) -> HttpResponse:
+    return _show(request, id)
+
+
+@require_POST
+@owners_only
+def answer(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
+    choice, typed = request.POST.get("choice", ""), request.POST.get("amount", "")
+    is_sure = "confirmed" in request.POST
+    try:
+        question = answers.answer(id, person_of(request), actor.channel, choice, typed, is_sure)
+    except answers.NeedsConfirmation as doubt:
+        limit = to_text(doubt.limit, _find(id).question.unit)
+        return _show(request, id, typed=typed, doubt=doubt, to_confirm=limit)
+    except Rejected as error:
+        if error.category == "already_decided":
+            return _show(request, id, problem="Your answer came second, so it changed nothing.")
+        return _show(request, id, typed=typed, problem=sentence(error.message))
+    return _done(request, id, question.outcome)
+
+
+@require_POST
+@owners_only
+def freeze_spender(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
+    scope, name = request.POST.get("scope", ""), request.POST.get("id", "")
+    _find(id)
+    with locked() as book:
+        freezes.freeze(book, actor, scope, name)
+    return _done(request, id, f"The {scope} {name} is frozen. The card still waits.")
+
+
+def shown(book: Book, found: Iterable[Card]) -> list[dict[str, Any]]:
+    """What "queue/card.html" needs of each card."""
+    return [_shown(book, view) for view in cards.present(book, found)]
+
+
+def _shown(book: Book, view: cards.CardView) -> dict[str, Any]:
+    stop, spender = view.card.stop, view.top_spender
+    has_turned = bool(stop and stops.has_turned(book, stop))
+    return {
+        "view": view,
+        "has_turned": has_turned,
+        "is_spender_frozen": bool(spender and spender[:2] in book.rules.frozen),
+        # It only goes up, so that a page can tell a late poll from news.
+        "version": int(has_turned) if view.question.is_pending else 2,
+    }
+
+
+def _find(id: str) -> Card:
+    if found := cards.with_questions().filter(id=id).first():
+        return found
+    raise Rejected("not_found", "There is no such card.")
+
+
+def _done(request: HttpRequest, id: str, outcome: str) -> HttpResponse:
+    if "HX-Request" in request.headers:
+        return _show(request, id)
+    messages.success(request, outcome)
+    return back(request)
+
+
+def _show(request: HttpRequest, id: str, **reply: object) -> HttpResponse:
+    [item] = shown(read(), [_find(id)])
+    context = {"item": item, "next": way_back(request, reverse("card", args=[id])), **reply}
+    if request.method == "POST" and "HX-Request" in request.headers:
+        return render(request, "queue/card.html", context)
+    page = paging.newest_first(request, Event.objects.filter(card=id))
+    return render(request, "queue/card_page.html", {**context, "page": page, "section": "queue"})

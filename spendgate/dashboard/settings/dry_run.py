@@ -1,0 +1,49 @@
+"""A change to the limits, the rates or the time zone is shown before it is saved."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import reverse
+
+from budgets import configure, insights
+from budgets.actors import Actor
+from budgets.changes import Preview
+from budgets.store.book import Book, locked, read
+from spendgate.dashboard.access import way_back
+from spendgate.dashboard.forms import errors_on
+
+NOT_SAVED = "Nothing was saved, because the form or the limits changed after the last dry run."
+
+
+def show_or_save(
+    request: HttpRequest,
+    actor: Actor,
+    form: forms.Form,
+    edit: Callable[[], configure.Edit],
+    template: str,
+    **context: Any,
+) -> HttpResponse:
+    """`edit` reads the valid form. The context's `tab` names the page to go back to."""
+    next = way_back(request, reverse(context["tab"]))
+    if form.is_valid():
+        with errors_on(form):
+            wanted, book = edit(), read()
+            change, sha = configure.preview(book, wanted), request.POST.get("sha")
+            if change.diff and sha == change.sha:
+                with locked() as book:
+                    configure.commit(book, actor, wanted, sha)
+                messages.success(request, f"Saved: {'; '.join(d[2:] for d in change.diff)}.")
+                return HttpResponseRedirect(next)
+            context |= {"change": change, "backtests": _backtests(book, change)}
+            context["not_saved"] = NOT_SAVED if sha and change.diff else ""
+    return render(request, template, {**context, "form": form, "next": next})
+
+
+def _backtests(book: Book, change: Preview) -> list[str]:
+    applying = ((slot, change.new.lookup(slot)) for slot in change.slots)
+    amounts = ((slot, tiered.limit.amount) for slot, tiered in applying if tiered)
+    return [insights.backtest(book, slot, amount) for slot, amount in amounts if amount is not None]

@@ -1,0 +1,20 @@
+from django.urls import path
+
+from spendgate.dashboard.settings import keys, limits, people, rates
+
+urlpatterns = [
+    path("settings", limits.limits, name="settings"),
+    path("settings/limit", limits.edit_limit, name="limit-edit"),
+    path("settings/time-zone", limits.edit_zone, name="zone-edit"),
+    path("settings/retention", limits.set_retention, name="retention"),
+    path("settings/rates", rates.rates, name="settings-rates"),
+    path("settings/rate", rates.edit_rate, name="rate-edit"),
+    path("settings/keys", keys.list_keys, name="settings-keys"),
+    path("settings/keys/revoke", keys.revoke, name="key-revoke"),
+    path("settings/people", people.list_people, name="settings-people"),
+    path("settings/people/<int:id>", people.act, name="person-act"),
+    path("settings/people/<int:id>/password", people.password_link, name="person-password"),
+    path("settings/invites", people.invite, name="invite-add"),
+    path("settings/invites/<int:id>/withdraw", people.withdraw, name="invite-withdraw"),
+    path("settings/password", people.own_password, name="settings-password"),
+]
