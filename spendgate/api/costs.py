@@ -1,11 +1,16 @@
 """What a caller says that some work cost."""
 
-from typing import Literal
+from dataclasses import replace
+from typing import Any, Literal
 
 from pydantic import Field
 
 from budgets.costs import Cost
-from budgets.errors import Invalid
+from budgets.errors import Invalid, at_field
+from budgets.pricing import catalog
+from budgets.pricing.prices import PriceList
+from budgets.store.book import read
+from budgets.store.connections import in_thread
 from spendgate.api.fields import Body, ByUnit, Id, Name
 
 
@@ -14,6 +19,9 @@ class CostIn(Body):
     billing: Literal["metered", "subscription"] = "metered"
     provider: Name | None = None
     model: Name | None = None
+    response: dict[str, Any] | None = Field(
+        None, description="The provider's raw response, to be priced. It is not stored."
+    )
     estimate: bool = False
     session: Id | None = Field(
         None, description="Makes usage.usd this session's running total: only growth is booked."
@@ -24,7 +32,7 @@ class CostIn(Body):
         if "usd_list" in units:
             message = 'is worked out by the server. Send usd, with "billing": "subscription"'
             raise Invalid(message, field="usage.usd_list")
-        return Cost(
+        reported = Cost(
             price=units.pop("usd", 0),
             subscription=self.billing == "subscription",
             units=units,
@@ -33,4 +41,25 @@ class CostIn(Body):
             estimate=self.estimate,
             note="The caller reported an estimate." if self.estimate else "",
             session=self.session or "",
+        )
+        return reported if self.response is None else await in_thread(self._priced, reported)
+
+    def _priced(self, reported: Cost) -> Cost:
+        if not self.provider:
+            raise Invalid('is needed to price a response, such as "openai"', field="provider")
+        for unit in ("usd", "tokens"):
+            if unit in (self.usage or {}):
+                raise Invalid("is worked out from the response. Send one", field=f"usage.{unit}")
+        if self.session:
+            raise Invalid("goes with usage.usd, not with a response", field="session")
+        with at_field("response"):
+            parts = catalog.read(self.provider, self.response)
+        book = read()
+        cost = PriceList(book.config.rates, self.provider, book.now, reported.model).cost(parts)
+        return replace(
+            cost,
+            subscription=reported.subscription,
+            units=cost.units | reported.units,
+            estimate=cost.estimate or reported.estimate,
+            note=cost.note or reported.note,
         )

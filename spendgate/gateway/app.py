@@ -1,3 +1,149 @@
-from starlette.applications import Starlette
+"""The metering gateway. Only the routes named here reach a provider."""
 
-gateway = Starlette()
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+from urllib.parse import unquote
+
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from budgets.errors import Invalid, Rejected
+from budgets.models import Key
+from budgets.runs import reading
+from budgets.store.book import Book
+from budgets.turns.asks import Refusal
+from spendgate import doors
+from spendgate.gateway import bodies, errors, relay, turns, upstreams, worst_case
+from spendgate.gateway.meters import StreamMeter
+from spendgate.gateway.upstreams import Upstream
+from spendgate.gateway.worst_case import WorstCase
+
+METERED = {"openai": ("chat/completions", "responses", "embeddings"), "anthropic": ("messages",)}
+COUNTING = {"openai": "responses/input_tokens", "anthropic": "messages/count_tokens"}
+MODELS = re.compile(r"models(/[A-Za-z0-9][A-Za-z0-9_.:@-]*)?")
+FREE_SECONDS = 120
+
+
+class Gateway(Starlette):
+    """Starlette is here for its lifespan. Calls go around its routing and middleware."""
+
+    def __init__(self) -> None:
+        super().__init__(lifespan=self._lifespan)
+        self._upstreams: dict[str, Upstream] = {}
+
+    @asynccontextmanager
+    async def _lifespan(self, _: Starlette) -> AsyncIterator[None]:
+        async with upstreams.connected() as self._upstreams:
+            yield
+            await turns.finish_writing()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        try:
+            answer = await self._serve(request, send)
+        except Rejected as rejected:
+            answer = errors.answer(
+                request, rejected.category, rejected.message, field=rejected.field
+            )
+        except ClientDisconnect:
+            return
+        if answer:
+            await answer(scope, receive, send)
+
+    async def _serve(self, request: Request, send: Send) -> Response | None:
+        token = _token(request)
+        key = await doors.key_for(token)
+        method, path = request.method, request.scope["path"]
+        side = path.split("/")[1]
+        route = path.removeprefix(f"/{side}/v1/")
+        if not (upstream := self._upstreams.get(side)):
+            message = f"The {side} gateway is off. Set SPENDGATE_{side.upper()}_KEY on the server."
+            raise Rejected("not_found", message)
+        if token in unquote(request.scope["query_string"]):
+            raise Invalid("must not hold the agent key", field="query")
+        if method == "POST" and route in METERED[side]:
+            return await _metered(request, send, upstream, route, key, token)
+        if (method, route) == ("POST", COUNTING[side]) or (
+            method == "GET" and MODELS.fullmatch(route)
+        ):
+            return await _free(request, upstream, route, key, token)
+        routes = ", ".join(f"POST /{side}/v1/{name}" for name in METERED[side])
+        message = f"{method} {path[:200]} is not supported. The metered routes are {routes}."
+        raise Rejected("not_found", message)
+
+
+def _token(request: Request) -> str:
+    """A client may send both headers, one of them with some other key."""
+    bearer, plain = doors.bearer_token(request), request.headers.get("x-api-key", "")
+    return plain if plain and not bearer.startswith("sg_") else bearer
+
+
+async def _body(request: Request) -> bytes:
+    if request.headers.get("content-encoding", "identity").lower() != "identity":
+        raise Invalid("is not supported. Send the body uncompressed", field="Content-Encoding")
+    return await doors.read_body(request, bodies.MAX_BODY)
+
+
+async def _free(request: Request, upstream: Upstream, route: str, key: Key, token: str) -> Response:
+    await doors.look(key, lambda book: None)
+    body = await _body(request) if request.method == "POST" else None
+    try:
+        async with (
+            asyncio.timeout(FREE_SECONDS),
+            await upstream.open(request, route, token, body) as response,
+        ):
+            return await relay.whole(upstream, response)
+    except relay.BROKEN as error:
+        raise relay.unreachable(upstream, type(error).__name__) from None
+
+
+async def _metered(
+    request: Request, send: Send, upstream: Upstream, route: str, key: Key, token: str
+) -> Response | None:
+    options = turns.options_of(request)
+    prepare = partial(_prepare, route)
+    body, worst, meter = await bodies.off_the_loop_if_large(prepare, await _body(request))
+    try:
+        turn = await turns.admit(request, key, options, upstream.provider, worst)
+    except Rejected as rejected:
+        if rejected.category not in ("run_ended", "stale_lease"):
+            raise
+        run = await _run_state(key, options)
+        return errors.answer(request, rejected.category, rejected.message, run=run)
+    if isinstance(turn, Refusal):
+        return errors.answer(
+            request, turn.category, turn.message, run=turn.run, budgets=turn.budgets
+        )
+    passing = relay.Relay(request, send, upstream, turn, meter)
+    await passing.run(upstream.open(request, route, token, body))
+    return None
+
+
+def _prepare(route: str, body: bytes) -> tuple[bytes, WorstCase, StreamMeter | None]:
+    """The body to send, the most that it should use, and a meter if it asks for a stream."""
+    content, fields = bodies.parse(body)
+    worst = worst_case.of(route, content, fields)
+    if not fields.stream:
+        return body, worst, None
+    has_asked = (fields.stream_options or {}).get("include_usage") is True
+    if route != "chat/completions" or has_asked:
+        return body, worst, StreamMeter(hides_usage=False)
+    return bodies.asking_for_usage(body, content), worst, StreamMeter(hides_usage=True)
+
+
+async def _run_state(key: Key, options: dict[str, Any]) -> dict[str, Any] | None:
+    def state(book: Book) -> dict[str, Any] | None:
+        parent = book.turns.get(options.get("parent", ""))
+        run = book.runs.get(parent.run if parent else options.get("run", ""))
+        return reading.state(run) if run else None
+
+    return await doors.look(key, state)
+
+
+gateway = Gateway()

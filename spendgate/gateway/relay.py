@@ -1,0 +1,166 @@
+"""Passes an admitted call to the provider and its answer back, and ends the turn in every case."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable
+from dataclasses import dataclass, field
+
+import aiohttp
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import Send
+
+from budgets.errors import Rejected
+from budgets.pricing.usage import get
+from spendgate import doors
+from spendgate.gateway import charges, errors
+from spendgate.gateway.bodies import off_the_loop_if_large
+from spendgate.gateway.meters import StreamMeter, decoded
+from spendgate.gateway.turns import OpenTurn
+from spendgate.gateway.upstreams import Upstream
+
+# Anthropic works on a request for up to an hour.
+CALL_SECONDS = 65 * 60
+# A caller often hangs up at the last word, a moment before the usage comes.
+LINGER_SECONDS = 0.25
+
+BROKEN = (aiohttp.ClientError, TimeoutError)
+NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL)
+
+log = logging.getLogger(__name__)
+
+
+def unreachable(upstream: Upstream, cause: str) -> Rejected:
+    # An aiohttp error's own text can hold the request's headers, and so the key.
+    log.warning("A call to %s failed: %s", upstream.provider, cause)
+    return Rejected("provider_unreachable", f"The call to {upstream.provider} failed: {cause}.")
+
+
+async def whole(upstream: Upstream, response: aiohttp.ClientResponse) -> Response:
+    """An answer that costs nothing: an error, or that of a free route."""
+    if 300 <= response.status < 400:
+        # The caller would follow it, with its own key.
+        raise unreachable(upstream, "it answered with a redirect")
+    answer = Response(upstream.without_key(await response.read()), response.status)
+    answer.raw_headers += upstream.headers_of(response)
+    return answer
+
+
+@dataclass
+class Relay:
+    request: Request
+    send: Send
+    upstream: Upstream
+    turn: OpenTurn
+    # Set if the answer is expected as a stream, or turns out to be one.
+    meter: StreamMeter | None
+    started: float = field(default_factory=time.monotonic)
+    has_answered: bool = False
+    why: str = "The connection to the provider broke."
+
+    async def run(self, opening: Awaitable[aiohttp.ClientResponse]) -> None:
+        try:
+            async with asyncio.timeout(CALL_SECONDS) as deadline, await opening as response:
+                if response.status >= 300:
+                    await self._pass_error(response)
+                elif response.content_type == "text/event-stream":
+                    await self._pass_stream(response, deadline)
+                else:
+                    await self._pass_body(response)
+        except BROKEN as error:
+            if isinstance(error, NEVER_SENT):
+                self.turn.end(None)
+            await self._charge()
+            # Once it has begun, an answer that is left unfinished shows the caller the break.
+            if not self.has_answered:
+                raise unreachable(self.upstream, type(error).__name__) from None
+        except asyncio.CancelledError:
+            self.why = "The server stopped during the call."
+            raise
+        finally:
+            self._end()
+
+    async def _pass_error(self, response: aiohttp.ClientResponse) -> None:
+        self.turn.end(None)
+        await self.turn.written()
+        answer = await whole(self.upstream, response)
+        answer.headers["x-spendgate-turn"] = self.turn.id
+        error = get(decoded(bytes(answer.body)), "error")
+        if response.status == 402 or errors.is_out_of_credit(error):
+            run = await self.turn.pause_for_credit()
+            answer.headers.update(errors.marks("credit_exhausted", run))
+        self.has_answered = True
+        await answer(self.request.scope, self.request.receive, self.send)
+
+    async def _pass_body(self, response: aiohttp.ClientResponse) -> None:
+        """A caller that hangs up stops no work here, so the answer is read for its usage."""
+        self.meter, chunks = None, []
+        is_plain = "content-encoding" not in response.headers
+        await self._start(response, response.content_length if is_plain else None)
+        while True:
+            chunks.append(await response.content.readany())
+            if response.content.at_eof():
+                break
+            await self._pass(chunks[-1])
+        self.why = "The provider's answer had no usage."
+        await self._charge(await off_the_loop_if_large(decoded, b"".join(chunks)))
+        await self._pass(chunks[-1], more=False)
+
+    async def _pass_stream(
+        self, response: aiohttp.ClientResponse, deadline: asyncio.Timeout
+    ) -> None:
+        async def stop_when_caller_leaves() -> None:
+            await doors.caller_left(self.request)
+            self.why = "The caller hung up."
+            if not deadline.expired():
+                deadline.reschedule(asyncio.get_running_loop().time() + LINGER_SECONDS)
+
+        meter = self.meter = self.meter or StreamMeter(hides_usage=False)
+        await self._start(response, None)
+        watching = asyncio.create_task(stop_when_caller_leaves())
+        try:
+            is_last = False
+            while not is_last:
+                chunk = await response.content.readany()
+                is_last = response.content.at_eof()
+                lines = meter.feed(chunk, is_last=is_last)
+                if meter.error:
+                    lines = self.upstream.without_key(lines)
+                if (is_last or meter.has_ended) and not self.turn.has_ended:
+                    self.why = "The stream ended with no usage."
+                    await self._charge()
+                await self._pass(lines, more=not is_last)
+        finally:
+            watching.cancel()
+
+    async def _charge(self, content: object = None) -> None:
+        """Comes before the end of the answer, so that the caller's next step sees the cost."""
+        self._end(content)
+        if errors.is_out_of_credit(self.meter.error if self.meter else get(content, "error")):
+            await self.turn.pause_for_credit()
+        await self.turn.written()
+
+    def _end(self, content: object = None) -> None:
+        if self.turn.has_ended:
+            return
+        if self.meter:
+            seconds = time.monotonic() - self.started
+            self.turn.end(charges.for_stream(self.turn, self.meter, seconds, self.why))
+        else:
+            self.turn.end(charges.for_response(self.turn, content, self.why))
+
+    async def _start(self, response: aiohttp.ClientResponse, length: int | None) -> None:
+        headers = self.upstream.headers_of(response)
+        headers.append((b"x-spendgate-turn", self.turn.id.encode()))
+        if length is not None:
+            headers.append((b"content-length", b"%d" % length))
+        if self.meter:
+            # Without this, nginx holds a stream back.
+            headers.append((b"x-accel-buffering", b"no"))
+        self.has_answered = True
+        start = {"type": "http.response.start", "status": response.status, "headers": headers}
+        await self.send(start)
+
+    async def _pass(self, data: bytes, *, more: bool = True) -> None:
+        await self.send({"type": "http.response.body", "body": data, "more_body": more})
