@@ -1,3 +1,16 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from spendgate.dashboard.money import budget, budget_list, ledger, scenario, spend
+
+urlpatterns = [
+    path("budgets", budget_list.page, name="budgets"),
+    path("budget", budget.page, name="budget"),
+    path("budget/raise", budget.raise_limit, name="budget-raise"),
+    path("raises/<int:id>/undo", budget.undo_raise, name="raise-undo"),
+    path("scenario", scenario.page, name="scenario"),
+    path("spend", spend.page, name="spend"),
+    path("ledger", ledger.page, name="ledger"),
+    path("ledger.csv", ledger.export, name="ledger-csv"),
+    path("ledger/<int:id>", ledger.entry, name="entry"),
+    path("ledger/<int:id>/correct", ledger.correct, name="entry-correct"),
+]

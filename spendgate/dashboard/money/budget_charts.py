@@ -1,0 +1,94 @@
+"""The charts of one budget: its present window, and those before."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+from budgets.amounts import show
+from budgets.forecasts import DAY, Forecast
+from budgets.limits import Budget
+from budgets.models import Period, Raise, Total
+from budgets.standing import Standing
+from budgets.timelines import Timeline
+from spendgate.dashboard.money import dates
+from spendgate.dashboard.money.charts import Chart, Tip
+
+# A limit or a forecast far above the other would flatten the spend into the axis.
+MOST_ABOVE_LIMIT = 1.5
+
+
+def over_time(
+    budget: Budget,
+    line: Timeline,
+    now: datetime,
+    forecast: Forecast,
+    standing: Standing | None,
+    raises: Sequence[Raise] = (),
+) -> Chart:
+    edges, spent, unit = line.edges, line.spent[-1], budget.unit
+
+    def ahead(at: datetime) -> int:
+        return spent + round(forecast.daily * max((at - now) / DAY, 0))
+
+    limit = standing.effective if standing else 0
+    reach = min(ahead(edges[-1]), round(limit * MOST_ABOVE_LIMIT)) if limit else ahead(edges[-1])
+    chart = Chart("Spend over time", unit, len(edges) - 1, max(*line.spent, limit, reach))
+    points = [*enumerate(line.spent[:-1]), (_place(edges, now), spent)]
+    chart.line("area", [(0, 0), *points, (points[-1][0], 0)])
+    chart.line("spent", points, "Spent")
+    if ahead(edges[-1]) > spent and reach > spent:
+        until = now + (edges[-1] - now) * ((reach - spent) / (ahead(edges[-1]) - spent))
+        chart.line("forecast", [points[-1], (_place(edges, until), reach)], "Forecast")
+    if standing:
+        _draw_limit(chart, edges, standing, raises)
+    chart.line("dot", [points[-1]] * 2)
+
+    is_daily = edges[-1] - edges[0] > timedelta(days=2)
+    chart.name_slices([*map(dates.day if is_daily else dates.clock, edges[:-1])], at_edges=True)
+    for place, (start, end) in enumerate(pairwise(edges)):
+        title = dates.weekday(start) if is_daily else f"{dates.clock(start)}–{dates.clock(end)}"
+        values = [("Forecast", show(ahead(end), unit))]
+        if start <= now:
+            before, after = line.spent[place : place + 2]
+            values = [("Spent", show(after - before, unit)), ("So far", show(after, unit))]
+        values += [("Raised by", show(r.amount, unit)) for r in raises if start <= r.at < end]
+        chart.tips.append(Tip(title, values))
+    return chart
+
+
+def _draw_limit(
+    chart: Chart, edges: list[datetime], standing: Standing, raises: Sequence[Raise]
+) -> None:
+    limit = standing.effective - sum(granted.amount for granted in raises)
+    points = [(0.0, limit)]
+    for granted in sorted(raises, key=lambda granted: granted.id):
+        x = _place(edges, granted.at)
+        points += [(x, limit), (x, limit + granted.amount)]
+        limit += granted.amount
+    chart.line("limit", [*points, (chart.slices, limit)], "Limit")
+    for point in points[2::2]:
+        chart.line("raise", [point] * 2, "Raise")
+
+
+def _place(edges: list[datetime], at: datetime) -> float:
+    at = min(max(at, edges[0]), edges[-1])
+    place = min(bisect_right(edges, at), len(edges) - 1) - 1
+    return place + (at - edges[place]) / (edges[place + 1] - edges[place])
+
+
+def past(budget: Budget, windows: list[tuple[Period, Total]], standing: Standing | None) -> Chart:
+    unit, limit = budget.unit, standing.configured if standing else 0
+    spent = [total.spent.get(unit, 0) for _, total in windows]
+    raised = [total.raised.get(unit, 0) for _, total in windows]
+    chart = Chart(f"Past {budget.window}s", unit, len(windows), max(*spent, limit))
+    pairs = list(zip(spent, raised, strict=True))
+    chart.columns("metered", ((0, 0 if more else amount) for amount, more in pairs), "Spent")
+    chart.columns("raised", ((0, amount if more else 0) for amount, more in pairs), "With a raise")
+    if standing:
+        chart.line("limit", [(0, limit), (chart.slices, limit)], "Present limit")
+    chart.name_slices([dates.period_name(period, is_short=True) for period, _ in windows])
+    for (period, _), (amount, more) in zip(windows, pairs, strict=True):
+        values = [("Spent", show(amount, unit)), *[("Raised by", show(more, unit))] * bool(more)]
+        chart.tips.append(Tip(dates.period_name(period), values))
+    return chart

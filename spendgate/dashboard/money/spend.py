@@ -1,0 +1,146 @@
+"""Where the money went in one period, read from its totals."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.timezone import localtime
+
+from budgets import estimates, insights
+from budgets.amounts import Amounts, add_to, show
+from budgets.errors import Rejected
+from budgets.models import Period, Total
+from budgets.models.ledger import FOREVER
+from budgets.store.book import Book, read
+from budgets.timelines import midnights
+from budgets.windows import SHARED_WINDOWS, span_at
+from spendgate.dashboard.money import dates, links, query
+from spendgate.dashboard.money.charts import Chart, Tip
+
+KINDS = ("role", "scenario", "model")
+TOP_ROWS, PAGE_ROWS = 10, 50
+MOST_ESTIMATES = 5
+# How many days the chart shows for windows that have too few or too many.
+CHART_DAYS = {"day": 30, "total": 60}
+
+
+class Split(NamedTuple):
+    name: str
+    spent: Amounts
+    url: str = ""
+
+    @property
+    def metered(self) -> int:
+        return self.spent.get("usd", 0)
+
+    @property
+    def listed(self) -> int:
+        return self.spent.get("usd_list", 0)
+
+    @property
+    def subscription(self) -> int:
+        return self.listed - self.metered
+
+
+def page(request: HttpRequest) -> HttpResponse:
+    book = read()
+    window = query.choice(request, "window", SHARED_WINDOWS, "month")
+    period = _period(book, window, query.name(request, "period"))
+    key = period.key if period else FOREVER
+    whole = Split("", book.total(Total.key_of(key, "brain", "")).spent)
+    by = query.choice(request, "by", KINDS)
+    number, start, stop = query.rows_of_page(request, PAGE_ROWS) if by else (1, 0, TOP_ROWS)
+    days = _days(book, period)
+    guesses, has_more_guesses = estimates.outstanding(period)
+    dated = _dates_of(period)
+    context = {
+        "section": "spend",
+        "window": window,
+        "windows": dict(zip(SHARED_WINDOWS, ("Day", "Week", "Month", "All time"), strict=True)),
+        "period_name": dates.period_name(period) if period else "All time",
+        "whole": whole,
+        "turns": whole.spent.get("turns", 0) // 1000,
+        "tokens": whole.spent.get("tokens", 0) // 1000,
+        "chart": _chart(days),
+        "chart_days": CHART_DAYS.get(window),
+        "days": [day for _, day in reversed(days) if day.spent],
+        "by": by,
+        "number": number,
+        "tables": [_table(key, kind, whole, start, stop) for kind in ([by] if by else KINDS)],
+        "estimates": guesses[:MOST_ESTIMATES],
+        "has_more_estimates": has_more_guesses or len(guesses) > MOST_ESTIMATES,
+        "rates": book.config.rates,
+        "ledger_url": links.to("ledger", **dated),
+        "estimates_url": links.to("ledger", show="estimates", **dated),
+        "csv_url": links.to("ledger-csv", **dated),
+        **_neighbours(book, period),
+    }
+    return render(request, "money/spend.html", context)
+
+
+def _period(book: Book, window: str, key: str) -> Period | None:
+    if not key:
+        return book.periods.of(window)
+    if period := Period.objects.filter(window=window, key=key).first():
+        return period
+    raise Rejected("not_found", f"Nothing was recorded in that {window}.")
+
+
+def _neighbours(book: Book, period: Period | None) -> dict[str, Period | None]:
+    if period is None:
+        return {}
+    alike = Period.objects.filter(window=period.window, start__lte=book.now).order_by("start")
+    return {
+        "earlier": alike.filter(start__lt=period.start).last(),
+        "later": alike.filter(start__gt=period.start).first(),
+    }
+
+
+def _dates_of(period: Period | None) -> dict[str, str]:
+    if period is None:
+        return {}
+    first, last = localtime(period.start), localtime(period.end - timedelta(seconds=1))
+    return {"since": f"{first:%F}", "until": f"{last:%F}"}
+
+
+def _table(period: str, kind: str, whole: Split, start: int, stop: int) -> dict[str, Any]:
+    totals = list(insights.ranked(period, kind, "usd_list")[start : stop + 1])
+    rows = [Split(t.name, t.spent, links.to_subject(kind, t.name)) for t in totals[: stop - start]]
+    has_more, rest = len(totals) > len(rows), dict(whole.spent)
+    for row in rows:
+        add_to(rest, row.spent, -1)
+    if not start and (others := Split("All others" if has_more else f"No {kind}", rest)).listed:
+        rows.append(others)
+    highest = max((row.listed for row in rows), default=0)
+    return {"kind": kind, "rows": rows, "highest": highest, "has_more": has_more}
+
+
+def _days(book: Book, period: Period | None) -> list[tuple[datetime, Split]]:
+    end, zone = (period or book.periods.day).end, book.calendar.zone
+    start = period.start if period else end
+    if count := CHART_DAYS.get(period.window if period else "total"):
+        start = span_at("day", end - timedelta(days=count - 0.5), zone).start
+    starts = midnights(start, end, zone)[:-1]
+    days = [Split(dates.weekday(at), {}) for at in starts]
+    stored = list(Period.objects.filter(window="day", start__gte=start, start__lt=end))
+    book.totals.want(*(Total.key_of(day.key, "brain", "") for day in stored))
+    for day in stored:
+        place = bisect_right(starts, day.start) - 1
+        add_to(days[place].spent, book.total(Total.key_of(day.key, "brain", "")).spent)
+        days[place] = days[place]._replace(url=links.to("spend", window="day", period=day.key))
+    return list(zip(starts, days, strict=True))
+
+
+def _chart(days: Iterable[tuple[datetime, Split]]) -> Chart:
+    starts, splits = zip(*days, strict=True)
+    chart = Chart("Spend by day", "usd", len(splits), max(day.listed for day in splits))
+    chart.columns("metered", ((0, day.metered) for day in splits), "Metered")
+    chart.columns("subscription", ((day.metered, day.listed) for day in splits), "Subscription")
+    chart.name_slices([dates.day(at) for at in starts])
+    for day in splits:
+        values = [("Metered", show(day.metered)), ("Subscription", show(day.subscription))]
+        chart.tips.append(Tip(day.name, values if day.subscription else values[:1]))
+    return chart
