@@ -83,7 +83,7 @@ def backtest(book: Book, slot: Slot, amount: int) -> str:
     if slot.window in RUN_WINDOWS:
         reached, runs = _runs_reaching(book, slot, amount)
         return f"{limit} would have been reached in {reached} of the last {runs} runs." * bool(runs)
-    if slot.window not in PAST:
+    if slot.window not in PAST or not book.total(Total.key_of(FOREVER, "brain", "")).spent:
         return ""
     count = PAST[slot.window]
     span = {"day": 1, "week": 7, "month": 30.5}[slot.window] * count

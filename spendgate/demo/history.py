@@ -97,7 +97,7 @@ def _decisions(player: Player, today: datetime) -> Iterator[Happening]:
     def ask(budget: Budget, dollars: int, reason: str, choice: str) -> None:
         request = _ask(player, budget, dollars, reason)
         player.pass_time(minutes=12)
-        answers._answer_request(book, OWNER, request, choice)
+        answers.decide(book, OWNER, request, choice)
 
     def freeze_for_a_while(role: str) -> None:
         freezes.freeze(book, Actor(OWNER.name, "telegram"), "role", role)

@@ -64,7 +64,7 @@ class Player:
             if isinstance(stop, Stop) and stop.is_pending:
                 choices = [answers.HALF, answers.DOUBLE, *[answers.CANCEL] * bool(stop.run)]
                 choice = self.random.choice(choices)
-                answers._answer_incident(self.book, actor, stop, choice, "", False)
+                answers.decide(self.book, actor, stop, choice)
                 if choice == answers.CANCEL:
                     return False
         return True
