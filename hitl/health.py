@@ -3,22 +3,19 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from budgets.times import about
 from hitl.models import Bot, Cursor, Delivery, Outbox
+from hitl.telegram import chats
 
 SILENCE = timedelta(minutes=1)
 
 
 def problems() -> list[str]:
     """Empty when all is well. The sentences hold no secret, and need escaping like any name."""
-    return [*_worker(), *telegram_problems(), *_failing(Outbox.objects.filter(chat=None))]
-
-
-def telegram_problems() -> list[str]:
-    return [*_poller(), *_failing(Outbox.objects.filter(route=None))]
+    return [*_worker(), *_poller(), *_outboxes()]
 
 
 def _worker() -> Iterator[str]:
@@ -32,15 +29,22 @@ def _worker() -> Iterator[str]:
 
 
 def _poller() -> Iterator[str]:
-    if (bot := Bot.objects.first()) and bot.error:
-        yield f"Taps and commands on Telegram are not being read. {bot.error}"
+    bot = Bot.objects.defer("handled").first()
+    if bot and bot.is_polled:
+        if bot.error:
+            yield f"Taps and commands on Telegram are not being read. {bot.error}"
+        elif chats.for_cards() is None:
+            yield "No card goes to Telegram until the primary owner links their account."
 
 
-def _failing(outboxes: QuerySet[Outbox]) -> Iterator[str]:
-    failed = Delivery.objects.filter(outbox=OuterRef("pk"), state=Delivery.State.FAILED)
-    for outbox in outboxes.select_related("route").annotate(gave_up=Exists(failed)).order_by("id"):
+def _outboxes() -> Iterator[str]:
+    own = Delivery.objects.filter(outbox=OuterRef("pk"))
+    outboxes = Outbox.objects.select_related("route").annotate(
+        has_waiting=Exists(own.filter(state=Delivery.State.WAITING)),
+        has_failed=Exists(own.filter(state=Delivery.State.FAILED)),
+    )
+    for outbox in outboxes.order_by("id"):
         place = f'route "{outbox.route.name}"' if outbox.route else f"Telegram chat {outbox.chat}"
-        if outbox.is_failing:
-            yield f"Deliveries to {place} are failing. {outbox.last_error}"
-        elif outbox.gave_up:
-            yield f"Some deliveries to {place} have failed. Retry or discard them in Settings."
+        if outbox.has_failed or (outbox.has_waiting and outbox.failures):
+            verb = "have failed" if outbox.has_failed else "are failing"
+            yield f"Deliveries to {place} {verb}. {outbox.last_error}"

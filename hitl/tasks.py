@@ -1,32 +1,55 @@
 """The Celery tasks. The database says what is to be done, so each may be lost or run twice."""
 
 import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 from celery import Task, shared_task
-from django.db import connection
+from django.db import close_old_connections, connection
 from kombu.exceptions import OperationalError as BrokerAway
 
 from budgets import retention, upkeep
+from budgets.store.book import read
 from budgets.store.connections import DATABASE_AWAY
+from hitl import deliveries, webhooks
 from hitl.dispatch import dispatch
+from hitl.models import Delivery
+from hitl.telegram import sending
 
 log = logging.getLogger(__name__)
+
+# While the database is slow, sweeps would otherwise pile up and take every thread.
+_sweeping = threading.Lock()
 
 
 @shared_task(expires=5)
 def sweep() -> None:
+    if not _sweeping.acquire(blocking=False):
+        return
     try:
-        upkeep.sweep()
-        dispatch()
-    except DATABASE_AWAY as error:
-        connection.close()
-        log.error("Cannot sweep: %s", error)
+        with _database("sweep"):
+            upkeep.sweep()
+            dispatch(between_batches=_start_deliveries)
+            _start_deliveries()
+    finally:
+        _sweeping.release()
+
+
+@shared_task(expires=5)
+def deliver(outbox_id: int) -> None:
+    with _database("deliver"):
+        deliveries.work_off(outbox_id, _send)
 
 
 @shared_task(expires=3600)
 def prune() -> None:
-    retention.prune()
+    with _database("prune"):
+        retention.prune()
+        book = read()
+        deliveries.prune(book.now - timedelta(days=book.brain.retention_days))
 
 
 def prompt(task: "Task[..., Any]", *args: object) -> bool:
@@ -36,3 +59,30 @@ def prompt(task: "Task[..., Any]", *args: object) -> bool:
     except BrokerAway:
         return False
     return True
+
+
+def _start_deliveries() -> None:
+    has_broker = True
+    for outbox_id in deliveries.due():
+        has_broker = has_broker and prompt(deliver, outbox_id)
+        if not has_broker:
+            threading.Thread(target=_deliver_here, args=[outbox_id], daemon=True).start()
+
+
+def _deliver_here(outbox_id: int) -> None:
+    deliver(outbox_id)
+    connection.close()
+
+
+def _send(delivery: Delivery) -> Delivery.State:
+    return webhooks.send(delivery) if delivery.outbox.route else sending.send(delivery)
+
+
+@contextmanager
+def _database(work: str) -> Iterator[None]:
+    try:
+        close_old_connections()
+        yield
+    except DATABASE_AWAY as error:
+        connection.close()
+        log.error("Cannot %s: %s", work, error)

@@ -1,20 +1,21 @@
-"""The threads behind the doors: the Celery worker, and the clock that prompts its sweeps."""
+"""The threads behind the doors: the Celery worker, its sweeps' clock, and the Telegram poller."""
 
 import logging
 import threading
 import time
 
-from django.db import close_old_connections
-
 from budgets.store.book import event_listeners
-from hitl import tasks
+from hitl import routes, tasks
+from hitl.telegram.poller import Poller
 from spendgate.celery import app
 
 SWEEP_SECONDS = 0.4
 PRUNE_SECONDS = 3600
 # Events that come closer together than this share one sweep.
 NUDGE_GAP_SECONDS = 0.1
-WORKER_THREADS = 6
+# Threads start as they are needed. With every route hanging, some are still free.
+WORKER_THREADS = routes.MAX_ROUTES + 12
+STOP_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -26,17 +27,23 @@ class Background:
         self._works = works
         self._nudged = threading.Event()
         self._stopping = threading.Event()
+        self._poller = threading.Thread(target=Poller(self._stopping).run, daemon=True)
 
     def start(self) -> None:
         event_listeners.append(self._nudged.set)
         jobs = [self._prompt_sweeps, *([self._run_worker] if self._works else [])]
         for job in jobs:
             threading.Thread(target=job, name=job.__name__.strip("_"), daemon=True).start()
+        if self._works:
+            self._poller.start()
 
     def stop(self) -> None:
         """Whatever a task leaves undone is still in the database for the next sweep."""
         self._stopping.set()
         event_listeners.remove(self._nudged.set)
+        if self._works:
+            # It gives up its lease, so that the next poller need not wait for it to run out.
+            self._poller.join(STOP_SECONDS)
 
     def _run_worker(self) -> None:
         app.WorkController(
@@ -55,8 +62,7 @@ class Background:
             self._nudged.clear()
             try:
                 if not tasks.prompt(tasks.sweep) and self._works:
-                    # With the broker away, cards are still raised and leases still end.
-                    close_old_connections()
+                    # With the broker away, cards are still raised and sent, and leases still end.
                     tasks.sweep()
                 if self._works and time.monotonic() > prune_at and tasks.prompt(tasks.prune):
                     prune_at = time.monotonic() + PRUNE_SECONDS

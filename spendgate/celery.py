@@ -1,7 +1,8 @@
 from celery import Celery
 from django.conf import settings
 
-app = Celery("spendgate", include=["hitl.tasks"])
+# Celery's Django fix-up would open a new database connection for every task.
+app = Celery("spendgate", include=["hitl.tasks"], fixups=[])
 app.conf.update(
     broker_url=settings.REDIS_URL or "memory://localhost",
     broker_connection_max_retries=None,

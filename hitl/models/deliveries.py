@@ -36,15 +36,12 @@ class Outbox(models.Model):
     leased_until = models.DateTimeField(null=True)
     # Nothing is sent before then: the other side has asked for quiet, or has failed to answer.
     held_until = models.DateTimeField(null=True)
+    # How many attempts in a row have failed.
     failures = models.IntegerField(default=0)
 
     delivered_at = models.DateTimeField(null=True)
     failed_at = models.DateTimeField(null=True)
     last_error = models.TextField(default="")
-
-    @property
-    def is_failing(self) -> bool:
-        return self.failures > 0
 
 
 class Delivery(models.Model):
@@ -114,3 +111,7 @@ class Bot(models.Model):
     leased_until = models.DateTimeField(null=True)
     # The latest updates. Their ids start afresh after an idle week, so no highest id will do.
     handled = models.JSONField(default=list)
+
+    @property
+    def is_polled(self) -> bool:
+        return self.leased_until is not None and self.leased_until > timezone.now()
