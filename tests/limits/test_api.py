@@ -3,6 +3,7 @@ from decimal import Decimal
 
 import httpx
 import pytest
+from django.urls import reverse
 from prometheus_client.parser import text_string_to_metric_families
 
 from budgets import configure, freezes
@@ -127,8 +128,8 @@ def test_an_agent_at_its_limit_cannot_raise_itself(server, strong):
     assert strong.post("/turns", json=turn).status_code == 402
     cards = open_cards()
     for card in cards:
-        for address in (f"/cards/{card.id}/answer", f"{server.url}/cards/{card.id}/answer"):
-            assert not strong.post(address, data={"choice": "double"}).is_success
+        address = server.url + reverse("card-answer", args=[card.id])
+        assert strong.post(address, data={"choice": "double"}).status_code == 403
     assert strong.post("/raises", json=WRITER | {"limit": 9000}).status_code == 202
     assert commit(strong, **WRITER, limit=None).status_code == 202
     entries = strong.post("/turns", json=turn).json()["error"]["budgets"]
