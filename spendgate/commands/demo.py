@@ -15,8 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    for name in [name for name in os.environ if name.startswith(REAL_SETTINGS)]:
-        del os.environ[name]
+    forget_real_settings()
     # By default these signals end the process at once, which would leave the folder behind.
     for ending in {"SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
         signal.signal(signal.Signals[ending], lambda *_: sys.exit())
@@ -26,3 +25,8 @@ def run(options: Namespace) -> None:
         from spendgate.demo.show import show
 
         show(options.host, options.port)
+
+
+def forget_real_settings() -> None:
+    for name in [name for name in os.environ if name.startswith(REAL_SETTINGS)]:
+        del os.environ[name]

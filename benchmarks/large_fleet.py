@@ -1,0 +1,107 @@
+"""Adds a large fleet's past to the open database, in bulk. Every total stays right."""
+
+from dataclasses import replace
+from datetime import timedelta
+from random import Random
+
+from django.db import connection
+
+from budgets import configure, ledger, questions
+from budgets.amounts import ONE, add_to, to_amount
+from budgets.costs import Cost
+from budgets.limits import Budget, Limit, Slot
+from budgets.models import Entry, Event, Run, Stop, Turn
+from budgets.needs import Need
+from budgets.runs import states
+from budgets.store.book import locked, read
+from hitl.dispatch import dispatch
+from spendgate.demo.fleet import ROLES, SCENARIOS
+from spendgate.demo.history import DAYS
+from spendgate.demo.player import OWNER
+
+TURNS_PER_RUN = 10
+BATCH = 1000
+MODELS = sorted({role.model for role in ROLES.values()})
+JOBS = [*SCENARIOS, *(f"scenario-{number}" for number in range(15))]
+
+
+def add(runs, roles):
+    """Each role works in two scenarios, and has a limit of its own beside the default."""
+    names = [f"role-{number}" for number in range(roles)]
+    own = {Slot("role", name, "month"): Limit(to_amount(50)) for name in names}
+    with locked() as book:
+        configure.commit(book, OWNER, lambda was: replace(was, limits={**was.limits, **own}))
+    random, now = Random(1), read().now
+    for start in range(0, runs, BATCH):
+        numbers = range(start, min(start + BATCH, runs))
+        times = [now - timedelta(days=DAYS) * (1 - number / runs) for number in numbers]
+        with locked() as book:
+            places = [_place(random, names, number) for number in numbers]
+            for place, at in zip(places, times, strict=True):
+                ledger.want_rows(book, place, at, _model(place))
+            for place, at in zip(places, times, strict=True):
+                book.now, book.periods = at, book.calendar.at(at)
+                _run(book, random, place)
+        _multiply(places[0].run, places[-1].run)
+    dispatch()
+    if connection.vendor == "postgresql":
+        # Autovacuum would have done this while the rows came in.
+        connection.cursor().execute("VACUUM ANALYZE")
+
+
+def _place(random, names, number):
+    """One run in ten is the demo's reviewer's, so that one role is far busier than the rest."""
+    role = random.randrange(len(names))
+    if number % 10 == 0:
+        return Need("reviewer", "pr-review", f"bulk-{number:07}")
+    return Need(names[role], JOBS[(role + number % 2) % len(JOBS)], f"bulk-{number:07}")
+
+
+def _model(place):
+    return MODELS[sum(place.role.encode()) % len(MODELS)]
+
+
+def _run(book, random, place):
+    """Books all of a run's turns, and writes the rows of its first."""
+    run = states.begin(book, Run(id=place.run, scenario=place.scenario, role=place.role))
+    run.has_turns = True
+    price, tokens = int(random.lognormvariate(16, 0.6)), random.randrange(500, 9000) * ONE
+    whole = Cost(price * TURNS_PER_RUN, units={"tokens": tokens * TURNS_PER_RUN})
+    whole = replace(whole, model=_model(place), estimate=random.random() < 0.01)
+    entry = ledger.post(book, place, book.now, whole, Entry.Source.TURN, turn=place.run)
+    entry.usd, entry.usd_list, entry.units = price, price, {"tokens": tokens}
+    flags = dict.fromkeys(("charge_on_expiry", "released", "took_input"), False)
+    turn = Turn(place.run, book.now, "settled", place.role, place.scenario, place.run, **flags)
+    book.turns.save(turn).cost = entry.amounts
+    for key in book.total_keys(place, book.now):
+        add_to(book.total(key).spent, {"turns": ONE * TURNS_PER_RUN})
+    if random.random() < 0.02:
+        _cancelled_card(book, place)
+    # Some callers never end their runs.
+    if random.random() < 0.95:
+        run.state = Run.State.COMPLETED
+        states.emit(book, run, Event.Type.RUN_ENDED, "ended as completed")
+
+
+def _cancelled_card(book, place):
+    columns = questions.on_budget(book, Budget("scenario", place.scenario, "run", "usd", place.run))
+    stop = Stop(
+        id=place.run, limit=to_amount(2), need=place.as_json(), refused_at=book.now, **columns
+    )
+    questions.announce(book, stop, "Work was stopped.")
+    questions.close(book, stop, Stop.Status.CANCELLED, "Cancelled.", OWNER)
+
+
+def _multiply(first, last):
+    """Copies the one turn and ledger row of each of these runs, inside the database."""
+    copies = " UNION ALL ".join(f"SELECT '-{n}' AS suffix" for n in range(1, TURNS_PER_RUN))
+    for model, renamed in ((Turn, "id"), (Entry, "turn")):
+        meta = model._meta
+        columns = [f'"{c.column}"' for c in meta.concrete_fields if c is not meta.auto_field]
+        values = [f"{c} || suffix" if c == f'"{renamed}"' else c for c in columns]
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"INSERT INTO {meta.db_table} ({', '.join(columns)}) SELECT {', '.join(values)} "
+                f"FROM {meta.db_table}, ({copies}) copies WHERE run BETWEEN %s AND %s",
+                [first, last],
+            )
