@@ -6,18 +6,17 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsing import WATCH_POLICY, faults
-from tests.support.installation import NOWHERE, Installation
+from tests.support.installation import Installation
 from tests.support.programs import eventually
-
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     (folder / "tmp").mkdir()
-    real = {"DATABASE_URL": "postgres://127.0.0.1:9/real", "REDIS_URL": "redis://127.0.0.1:9"}
-    with Installation(folder, TMPDIR=folder / "tmp", SPENDGATE_URL=NOWHERE, **real) as made:
+    # Reading any of these would stop it from starting.
+    real = dict.fromkeys(["DATABASE_URL", "REDIS_URL", "SPENDGATE_URL", "TELEGRAM_API_URL"], "real")
+    with Installation(folder, TMPDIR=folder / "tmp", **real) as made:
         demo = made.serve(command="demo")
         demo.link = demo.wait_for(r"Open (\S+)")[1]
         yield demo
@@ -73,7 +72,7 @@ def test_an_owner_raises_undoes_freezes_and_unfreezes(page, visit):
         ("Unfreeze", "unfrozen"),
     ):
         page.get_by_role("button", name=button).click()
-        expect(page.get_by_role("status")).to_contain_text(said)
+        expect(page.get_by_role("status")).to_contain_text(said, timeout=30_000)
 
 
 def test_the_ledger_downloads_as_a_file(page, visit):
