@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from budgets.amounts import DOLLAR_UNITS, ONE
 from budgets.limits import Budget
 from budgets.models import Period, Run, Total
 from budgets.models.ledger import FOREVER
@@ -41,7 +42,13 @@ def forecast(book: Book, budget: Budget, spent: int, limit: int | None, daily: i
     days_left = (end - book.now) / DAY if end else MOST_DAYS_AHEAD
     lasts = (limit - spent) / daily if limit is not None and daily else days_left
     runs_out_at = book.now + DAY * lasts if 0 < lasts < days_left else None
-    return Forecast(daily, spent + round(daily * days_left) if end else None, runs_out_at)
+    at_end = spent + roughly(daily * days_left, budget.unit) if end else None
+    return Forecast(daily, at_end, runs_out_at)
+
+
+def roughly(amount: float, unit: str) -> int:
+    """A guess at a count is a whole number."""
+    return round(amount) if unit in DOLLAR_UNITS or amount < ONE else round(amount / ONE) * ONE
 
 
 def daily_rates(book: Book, budgets: list[Budget]) -> list[int]:

@@ -40,12 +40,11 @@ class Search:
 
 
 class Ranking(NamedTuple):
-    standings: list[Standing]
-    found: int
+    ranked: list[Ranked]
     has_more_runs: bool
 
 
-def fullest(book: Book, search: Search, start: int, stop: int) -> Ranking:
+def fullest(book: Book, search: Search) -> Ranking:
     runs, has_more_runs = _runs(book, search)
     ranked = [
         r for scope in SCOPES if search.scope in ("", scope) for r in _of(book, scope, search)
@@ -57,10 +56,13 @@ def fullest(book: Book, search: Search, start: int, stop: int) -> Ranking:
         and search.wants(s.limit, s.effective, s.spent, s.raised)
     )
     ranked.sort(key=itemgetter(0), reverse=True)
-    budgets = [Budget(*row[1:]) for row in ranked[start:stop]]
+    return Ranking(ranked, has_more_runs)
+
+
+def standings(book: Book, ranked: list[Ranked]) -> list[Standing]:
+    budgets = [Budget(*row[1:]) for row in ranked]
     book.totals.want(*(total_key(book, budget) for budget in budgets))
-    standings = [standing for budget in budgets if (standing := standing_of(book, budget))]
-    return Ranking(standings, len(ranked), has_more_runs)
+    return [standing for budget in budgets if (standing := standing_of(book, budget))]
 
 
 def _fullness(taken: int, limit: int) -> float:

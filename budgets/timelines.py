@@ -10,7 +10,7 @@ from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
 from budgets.amounts import COUNTED_UNITS, DOLLAR_UNITS, ONE
-from budgets.forecasts import DAY, key_in, spent_during
+from budgets.forecasts import DAY, key_in, roughly, spent_during
 from budgets.insights import PAST
 from budgets.limits import Budget
 from budgets.models import Entry, Period, Total, Turn
@@ -44,7 +44,7 @@ def timeline(book: Book, budget: Budget, spent: int) -> Timeline:
     points = [spent]
     for amount in reversed(amounts[unread:]):
         points.insert(0, points[0] - amount)
-    points[:0] = [points[0] * place // unread for place in range(unread)]
+    points[:0] = [roughly(points[0] * place / unread, budget.unit) for place in range(unread)]
     averaged_until = min(edges[unread], book.now) if unread else None
     return Timeline(edges, [max(point, 0) for point in points], averaged_until)
 

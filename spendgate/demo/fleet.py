@@ -10,19 +10,19 @@ from budgets.limits import Limit, Slot
 
 LIMITS = {
     Slot("brain", "", "day"): Limit(to_amount(45)),
-    Slot("brain", "", "month"): Limit(to_amount(420)),
+    Slot("brain", "", "month"): Limit(to_amount(400)),
     Slot("scenario", "", "run"): Limit(to_amount(2)),
     Slot("scenario", "", "day"): Limit(to_amount(10)),
     Slot("scenario", "market-research", "run"): Limit(to_amount(4)),
     Slot("scenario", "market-research", "day"): Limit(to_amount(20)),
     Slot("scenario", "newsletter", "run"): Limit(to_amount(8)),
-    Slot("scenario", "pr-review", "month"): Limit(to_amount(150)),
+    Slot("scenario", "pr-review", "month"): Limit(to_amount(115)),
     Slot("role", "", "day"): Limit(to_amount(5)),
     Slot("role", "coder", "day"): Limit(None),
-    Slot("role", "coder", "week", "usd_list"): Limit(to_amount(90), ceiling="soft"),
+    Slot("role", "coder", "week", "usd_list"): Limit(to_amount(60), ceiling="soft"),
     Slot("role", "researcher", "day"): Limit(to_amount(15)),
-    Slot("role", "researcher", "month"): Limit(to_amount(140)),
-    Slot("role", "support", "week", "tokens"): Limit(to_amount(4_000_000, "tokens")),
+    Slot("role", "researcher", "month"): Limit(to_amount(100)),
+    Slot("role", "support", "week", "tokens"): Limit(to_amount(2_500_000, "tokens")),
     Slot("role", "writer", "day"): Limit(to_amount(2)),
 }
 

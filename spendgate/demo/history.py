@@ -24,7 +24,7 @@ from spendgate.demo import fleet
 from spendgate.demo.player import OWNER, Player
 
 DAYS = 35
-UNPRICED = "No price is known for support-tuned-v2, so it is charged at the fallback rate."
+UNPRICED = "No price is known for support-tuned-v2, so a high fallback rate was used."
 ZONES = (
     "Pacific/Honolulu",
     "America/Los_Angeles",

@@ -6,9 +6,9 @@ from random import Random
 from typing import Any
 
 from budgets.actors import Actor
-from budgets.models import Key, Run, Stop
+from budgets.models import Key, Payload, Run, Stop
 from budgets.names import new_id
-from budgets.runs import runners
+from budgets.runs import payloads, runners, states
 from budgets.store.book import Book
 from budgets.turns import admission, settlement
 from budgets.turns.asks import Ask, Refusal
@@ -30,6 +30,7 @@ class Player:
         book = self.book
         book.now = min(max(book.now, at), self._present).astimezone(UTC)
         book.periods = book.calendar.at(book.now)
+        book.store_periods()
 
     def pass_time(self, **duration: float) -> None:
         self.move_to(self.book.now + timedelta(**duration) * self.random.uniform(0.5, 1.5))
@@ -41,8 +42,8 @@ class Player:
         for name, calls in fleet.steps_of(scenario, input).items():
             if not self.turn(*calls, run=id):
                 return
-            runners.save_step(book, key, id, name, json.dumps(fleet.result_of(calls)), None)
-        runners.end(book, key, run.id, Run.State.COMPLETED, "null", "", None)
+            payloads.keep(book, run, Payload.Kind.STEP, name, json.dumps(fleet.result_of(calls)))
+        states.end(book, run, Run.State.COMPLETED)
 
     def turn(self, call: fleet.Call, *sub_agents: fleet.Call, **fields: Any) -> bool:
         """Returns whether the turn and all its sub-agents were admitted in the end."""

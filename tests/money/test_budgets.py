@@ -65,8 +65,8 @@ def test_budgets_can_be_searched_and_filtered(web, fleet, query, names):
 
 def test_budgets_come_in_pages(web, fleet, monkeypatch):
     monkeypatch.setattr(budget_list, "PAGE_ROWS", 3)
-    assert "page=2" in web.get("/budgets").text
-    assert listed(web, "page=2") == ["Digest"]
+    assert "skip=3" in web.get("/budgets").text
+    assert listed(web, "skip=3") == ["Digest"]
 
 
 def test_an_old_unfinished_run_is_found_by_its_id(web, agent, clock, monkeypatch):
@@ -168,8 +168,9 @@ def test_every_window_has_a_page_with_a_limit_of_zero_or_none(web, window, limit
 @pytest.mark.parametrize(
     ("address", "status", "why"),
     [
-        ("/budgets?window=weak", 400, 'window: "weak" is unknown. Did you mean "week"?'),
-        ("/budgets?page=-1", 400, "page: must be a number"),
+        ("/budgets?only=full", 400, "only: Select a valid choice"),
+        ("/spend?window=weak", 400, 'window: "weak" is unknown. Did you mean "week"?'),
+        ("/budgets?skip=-1", 400, "skip: must come from"),
         ("/budget?scope=role", 400, "id: say which role"),
         ("/budget?scope=brain&unit=U$D", 400, "unit: a unit is"),
         ("/budget?scope=scenario&window=run&run=r", 404, 'There is no run "r"'),

@@ -3,7 +3,7 @@ from django.test.utils import CaptureQueriesContext
 
 from benchmarks import large_fleet, page_times
 from benchmarks.pages import MOST_MORE_QUERIES
-from budgets.models import Run
+from budgets.models import Period, Run
 from hitl import cards
 from spendgate.demo import history
 
@@ -18,6 +18,7 @@ def test_the_demos_totals_are_right_and_no_page_needs_more_queries_as_it_grows(c
     history.play()
     assert {type(card.question).__name__ for card in cards.pending()} == {"Stop", "Request"}
     assert Run.objects.filter(state=Run.State.PAUSED).count() == 2
+    assert Period.objects.filter(window="day").count() == history.DAYS + 1
     before = {address: queries_of(web, address) for address in page_times.addresses(web)}
     large_fleet.add(runs=300, roles=100)
     web.get("/")

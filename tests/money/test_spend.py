@@ -47,7 +47,7 @@ def test_a_long_list_ends_with_the_others_and_has_pages_of_its_own(web, agent, m
     for role, usd in (("a", 1), ("b", 2), ("c", 4)):
         agent.spend(usd, role=role)
     assert "Metered c $4.00 All others $3.00" in text_of(web.get("/spend"))
-    assert "Metered a $1.00 Previous" in text_of(web.get("/spend?by=role&page=2"))
+    assert "Metered a $1.00 First page" in text_of(web.get("/spend?by=role&skip=2"))
 
 
 def test_an_earlier_month_shows_its_own_spend(web, agent, clock):
@@ -134,7 +134,7 @@ def test_rows_of_one_moment_are_paged_and_exported_once_each(web, agent, monkeyp
     for usd in range(1, 6):
         agent.spend(usd)
     assert [row["usd"] for row in exported(web)] == ["1.00", "2.00", "3.00", "4.00", "5.00"]
-    older = web.get("/ledger", {"before": web.get("/ledger").context["page"].older})
+    older = web.get("/ledger" + web.get("/ledger").context["page"].older)
     assert [row.usd for row in older.context["page"].rows] == [to_amount(2), to_amount(1)]
 
 

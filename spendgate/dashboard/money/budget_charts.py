@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 from budgets.amounts import show
-from budgets.forecasts import DAY, Forecast
+from budgets.forecasts import DAY, Forecast, roughly
 from budgets.limits import Budget
 from budgets.models import Period, Raise, Total
 from budgets.standing import Standing
@@ -14,7 +14,7 @@ from budgets.timelines import Timeline
 from spendgate.dashboard.money import dates
 from spendgate.dashboard.money.charts import Chart, Tip
 
-# A limit or a forecast far above the other would flatten the spend into the axis.
+# A forecast far above the limit would flatten the spend into the axis.
 MOST_ABOVE_LIMIT = 1.5
 
 
@@ -29,7 +29,7 @@ def over_time(
     edges, spent, unit = line.edges, line.spent[-1], budget.unit
 
     def ahead(at: datetime) -> int:
-        return spent + round(forecast.daily * max((at - now) / DAY, 0))
+        return spent + roughly(forecast.daily * max((at - now) / DAY, 0), unit)
 
     limit = standing.effective if standing else 0
     reach = min(ahead(edges[-1]), round(limit * MOST_ABOVE_LIMIT)) if limit else ahead(edges[-1])
@@ -45,7 +45,8 @@ def over_time(
     chart.line("dot", [points[-1]] * 2)
 
     is_daily = edges[-1] - edges[0] > timedelta(days=2)
-    chart.name_slices([*map(dates.day if is_daily else dates.clock, edges[:-1])], at_edges=True)
+    names = [*map(dates.day if is_daily else dates.clock, edges[:-1])]
+    chart.name_slices(names, at_edges=True, every=0 if is_daily else 6)
     for place, (start, end) in enumerate(pairwise(edges)):
         title = dates.weekday(start) if is_daily else f"{dates.clock(start)}–{dates.clock(end)}"
         values = [("Forecast", show(ahead(end), unit))]

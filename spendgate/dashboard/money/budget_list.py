@@ -1,41 +1,50 @@
+from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from budgets import ranking
 from budgets.limits import SCOPES
+from budgets.names import MAX_ID
 from budgets.store.book import read
 from budgets.windows import WINDOWS
-from spendgate.dashboard.money import query
+from spendgate.dashboard import paging
+from spendgate.dashboard.forms import filters_of
 from spendgate.dashboard.money.lines import lines_of
 
 PAGE_ROWS = 30
 MOST_FROZEN = 10
-CHOICES = {
-    "scope": {scope: scope.capitalize() for scope in (*SCOPES, "run")},
-    "window": {window: window.replace("_", " ").capitalize() for window in WINDOWS},
-    "only": {"near": "Near or at the limit", "raised": "Raised"},
-}
+
+
+def _one_of(label: str, names: dict[str, str]) -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, choices=[("", "All"), *names.items()], required=False)
+
+
+class Filters(forms.Form):
+    q = forms.CharField(
+        label="Search",
+        max_length=MAX_ID,
+        required=False,
+        widget=forms.TextInput({"type": "search", "placeholder": "Role, scenario or run"}),
+    )
+    scope = _one_of("Scope", {scope: scope.capitalize() for scope in (*SCOPES, "run")})
+    window = _one_of("Window", {name: name.replace("_", " ").capitalize() for name in WINDOWS})
+    only = _one_of("Show", {"near": "Near the limit", "raised": "Raised"})
 
 
 def page(request: HttpRequest) -> HttpResponse:
-    book = read()
-    chosen = {name: query.choice(request, name, [*CHOICES[name]]) for name in CHOICES}
-    search = ranking.Search(query.name(request, "q"), **chosen)
-    number, start, stop = query.rows_of_page(request, PAGE_ROWS)
-    ranked = ranking.fullest(book, search, start, stop)
+    book, form = read(), Filters(request.GET)
+    filters = filters_of(form)
+    text, scope, window, only = form.cleaned_data.values()
+    found = ranking.fullest(book, ranking.Search(text, scope, window, only))
+    shown = paging.in_order(request, found.ranked, PAGE_ROWS)
     context = {
         "section": "budgets",
-        "search": search,
-        "is_filtered": search != ranking.Search(),
-        "selects": [
-            (name, label, CHOICES[name], chosen[name])
-            for name, label in (("scope", "Scope"), ("window", "Window"), ("only", "Show"))
-        ],
-        "ranking": ranked,
-        "lines": lines_of(book, ranked.standings),
-        "number": number,
-        "has_next": ranked.found > stop,
-        "runs_per_state": ranking.RUNS_PER_STATE,
+        "form": form,
+        "filters": filters,
+        "page": shown,
+        "count": len(found.ranked),
+        "lines": lines_of(book, ranking.standings(book, shown.rows)),
+        "runs_per_state": found.has_more_runs and ranking.RUNS_PER_STATE,
         "frozen": sorted(book.rules.frozen)[:MOST_FROZEN],
         "is_frozen": ("brain", "") in book.rules.frozen,
     }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from budgets.amounts import DOLLAR_UNITS, ONE, to_decimal
 
-MOST_LABELS = 6
+MOST_LABELS = 5
 MOST_STEPS = 4
 _SUFFIXES = ((10**12, "T"), (10**9, "B"), (10**6, "M"), (10**3, "k"))
 
@@ -72,9 +72,9 @@ class Chart:
         if path:
             self._add(kind, path, name)
 
-    def name_slices(self, names: Sequence[str], *, at_edges: bool = False) -> None:
+    def name_slices(self, names: Sequence[str], *, at_edges: bool = False, every: int = 0) -> None:
         """Few enough of the names to fit a phone."""
-        for place in range(0, len(names), ceil(len(names) / MOST_LABELS)):
+        for place in range(0, len(names), every or ceil(len(names) / MOST_LABELS)):
             x = place if at_edges else place + 0.5
             side = "first" if x < self.slices * 0.04 else "last" * (x > self.slices * 0.96)
             self.labels.append(Label(side, f"{self._x(x)}%", names[place]))

@@ -82,7 +82,6 @@ def page(request: HttpRequest) -> HttpResponse:
     context = {
         "section": "spend",
         "form": form,
-        "is_filtered": form.has_changed(),
         "page": None if rows is None else newest_first(request, rows, "at"),
     }
     return render(request, "money/ledger.html", context, status=400 if rows is None else 200)

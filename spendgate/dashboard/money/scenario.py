@@ -75,7 +75,8 @@ def _histogram(spread: Spread, cap: int | None) -> Chart:
     ):
         if amount is not None and amount <= bins * width:
             chart.line(kind, [(amount / width, 0), (amount / width, chart.top)], name)
-    chart.name_slices([short(place * width, "usd") for place in range(bins)], at_edges=True)
+    names = [short(place * width, "usd") for place in range(bins)]
+    chart.name_slices(names, at_edges=True, every=5 if bins < 25 else 10)
     for place in range(bins):
         low, high = place * width, (place + 1) * width
         is_open = place == bins - 1 and spread.percentile(100) >= high

@@ -17,11 +17,12 @@ from budgets.models.ledger import FOREVER
 from budgets.store.book import Book, read
 from budgets.timelines import midnights
 from budgets.windows import SHARED_WINDOWS, span_at
+from spendgate.dashboard import paging
 from spendgate.dashboard.money import dates, links, query
 from spendgate.dashboard.money.charts import Chart, Tip
 
 KINDS = ("role", "scenario", "model")
-TOP_ROWS, PAGE_ROWS = 10, 50
+TOP_ROWS, PAGE_ROWS = 10, 30
 MOST_ESTIMATES = 5
 # How many days the chart shows for windows that have too few or too many.
 CHART_DAYS = {"day": 30, "total": 60}
@@ -48,11 +49,10 @@ class Split(NamedTuple):
 def page(request: HttpRequest) -> HttpResponse:
     book = read()
     window = query.choice(request, "window", SHARED_WINDOWS, "month")
-    period = _period(book, window, query.name(request, "period"))
+    period = _period(book, window, request.GET.get("period", ""))
     key = period.key if period else FOREVER
     whole = Split("", book.total(Total.key_of(key, "brain", "")).spent)
     by = query.choice(request, "by", KINDS)
-    number, start, stop = query.rows_of_page(request, PAGE_ROWS) if by else (1, 0, TOP_ROWS)
     days = _days(book, period)
     guesses, has_more_guesses = estimates.outstanding(period)
     dated = _dates_of(period)
@@ -62,14 +62,11 @@ def page(request: HttpRequest) -> HttpResponse:
         "windows": dict(zip(SHARED_WINDOWS, ("Day", "Week", "Month", "All time"), strict=True)),
         "period_name": dates.period_name(period) if period else "All time",
         "whole": whole,
-        "turns": whole.spent.get("turns", 0) // 1000,
-        "tokens": whole.spent.get("tokens", 0) // 1000,
         "chart": _chart(days),
         "chart_days": CHART_DAYS.get(window),
         "days": [day for _, day in reversed(days) if day.spent],
         "by": by,
-        "number": number,
-        "tables": [_table(key, kind, whole, start, stop) for kind in ([by] if by else KINDS)],
+        "tables": [_table(request, key, kind, whole) for kind in ([by] if by else KINDS)],
         "estimates": guesses[:MOST_ESTIMATES],
         "has_more_estimates": has_more_guesses or len(guesses) > MOST_ESTIMATES,
         "rates": book.config.rates,
@@ -106,16 +103,18 @@ def _dates_of(period: Period | None) -> dict[str, str]:
     return {"since": f"{first:%F}", "until": f"{last:%F}"}
 
 
-def _table(period: str, kind: str, whole: Split, start: int, stop: int) -> dict[str, Any]:
-    totals = list(insights.ranked(period, kind, "usd_list")[start : stop + 1])
-    rows = [Split(t.name, t.spent, links.to_subject(kind, t.name)) for t in totals[: stop - start]]
-    has_more, rest = len(totals) > len(rows), dict(whole.spent)
+def _table(request: HttpRequest, period: str, kind: str, whole: Split) -> dict[str, Any]:
+    totals: Any = insights.ranked(period, kind, "usd_list")
+    page = paging.in_order(request, totals, PAGE_ROWS if request.GET.get("by") else TOP_ROWS)
+    rows = [
+        Split(total.name, total.spent, links.to_subject(kind, total.name)) for total in page.rows
+    ]
+    rest = Split("All others" if page.older else f"No {kind}", dict(whole.spent))
     for row in rows:
-        add_to(rest, row.spent, -1)
-    if not start and (others := Split("All others" if has_more else f"No {kind}", rest)).listed:
-        rows.append(others)
+        add_to(rest.spent, row.spent, -1)
+    rows += [rest] if rest.listed and not page.first else []
     highest = max((row.listed for row in rows), default=0)
-    return {"kind": kind, "rows": rows, "highest": highest, "has_more": has_more}
+    return {"kind": kind, "rows": rows, "highest": highest, "page": page}
 
 
 def _days(book: Book, period: Period | None) -> list[tuple[datetime, Split]]:
