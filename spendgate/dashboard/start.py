@@ -4,7 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django_htmx.http import HttpResponseClientRefresh
+from django.shortcuts import render
 
 from budgets.models import Total
 from budgets.models.ledger import FOREVER
@@ -33,5 +33,7 @@ def first_turn() -> str:
 
 
 def await_turn(request: HttpRequest) -> HttpResponse:
-    has_turn = progress(read())["has_turn"]
-    return HttpResponseClientRefresh() if has_turn else HttpResponse(status=204)
+    start = progress(read())
+    if not start["has_turn"]:
+        return HttpResponse(status=204)
+    return render(request, "queue/start.html", {"start": start})

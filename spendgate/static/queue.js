@@ -11,18 +11,23 @@
   const isSame = (a, b) => a.dataset.kind === b.dataset.kind && a.dataset.id === b.dataset.id;
 
   let stirredAt = Date.now();
-  const stir = () => (stirredAt = Date.now());
   const isInUse = () =>
     Date.now() - stirredAt < IDLE_MS || (matchMedia("(hover)").matches && queue.matches(":hover"));
-  for (const type of ["pointermove", "pointerdown", "keydown", "scroll"]) addEventListener(type, stir);
+  for (const type of ["pointermove", "pointerdown", "keydown", "scroll"]) {
+    addEventListener(type, () => (stirredAt = Date.now()));
+  }
   const letGo = () => slotsIn(queue).forEach((slot) => (slot.style.minHeight = ""));
   let width = innerWidth;
-  addEventListener("resize", () => width !== (width = innerWidth) && letGo());
+  addEventListener("resize", () => {
+    // A phone's keyboard changes only the height.
+    if (innerWidth !== width) letGo();
+    width = innerWidth;
+  });
 
-  function settle(slot, hadFocus) {
+  function changed(slot, hadFocus) {
     if (hadFocus && !slot.querySelector("[autofocus]")) slot.firstElementChild.focus({ preventScroll: true });
-    stir();
-    htmx.trigger(document.body, "settled");
+    slot.dataset.changedAt = Date.now();
+    htmx.trigger(document.body, "queue-changed");
   }
 
   function update(slot, fresh) {
@@ -32,7 +37,7 @@
       const hadFocus = slot.contains(document.activeElement);
       slot.replaceChildren(...fresh.children);
       htmx.process(slot);
-      return settle(slot, hadFocus);
+      return changed(slot, hadFocus);
     }
     const freshParts = fresh.querySelectorAll("[data-part]");
     slot.querySelectorAll("[data-part]").forEach((part, place) => {
@@ -63,7 +68,8 @@
 
   poll.addEventListener("htmx:configRequest", ({ detail: { formData } }) => {
     if ("grows" in queue.dataset && !isInUse()) {
-      slotsIn(queue).filter(isSettled).forEach((slot) => slot.remove());
+      const isRead = (slot) => isSettled(slot) && Date.now() - slot.dataset.changedAt > IDLE_MS;
+      slotsIn(queue).filter(isRead).forEach((slot) => slot.remove());
       letGo();
     }
     formData.append("seen", poll.dataset.seen);
@@ -78,5 +84,5 @@
   });
 
   queue.addEventListener("htmx:beforeSwap", ({ detail }) => holdHeight(detail.target));
-  queue.addEventListener("htmx:afterSwap", ({ detail }) => settle(detail.target, true));
+  queue.addEventListener("htmx:afterSwap", ({ detail }) => changed(detail.target, true));
 })();

@@ -11,7 +11,7 @@ from django.utils.html import format_html
 
 from budgets import times
 from budgets.amounts import show, to_amount, to_decimal
-from budgets.standing import Standing
+from budgets.standing import Standing, Verdict
 
 register = template.Library()
 
@@ -85,11 +85,12 @@ def percent(fraction: Decimal) -> str:
 def bar(standing: Standing) -> dict[str, Any]:
     """Spent and reserved against the effective limit."""
     limit, unit = standing.effective, standing.budget.unit
+    is_out = standing.spent >= limit or standing.verdict is Verdict.REFUSED
     is_near = standing.spent >= limit * standing.limit.warn_at
     return {
         "spent": _percent(standing.spent, limit),
         "taken": _percent(standing.spent + standing.reserved, limit),
-        "tone": "bad" if standing.spent >= limit else "warn" if is_near else "",
+        "tone": "bad" if is_out else "warn" if is_near else "",
         "label": f"{show(standing.spent, unit)} spent of {show(limit, unit)}",
     }
 

@@ -1,6 +1,7 @@
 """Owners' own prices for models."""
 
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -9,6 +10,7 @@ from django.shortcuts import render
 from pydantic import ValidationError
 
 from budgets.actors import Actor
+from budgets.amounts import read_typed, to_text
 from budgets.configure import Edit
 from budgets.errors import Invalid, at_field
 from budgets.limits import Config
@@ -49,7 +51,6 @@ class RateForm(forms.Form):
                 label=label,
                 help_text=help_text,
                 required=False,
-                max_length=30,
                 widget=forms.TextInput({"inputmode": "decimal"}),
             )
 
@@ -68,9 +69,14 @@ class RateForm(forms.Form):
         return edit
 
     def _rate(self) -> Rate:
-        typed = {name: self.cleaned_data[name].removeprefix("$") for name in PRICES}
+        prices = {}
+        for name in PRICES:
+            unit = "tokens" if name in ("long_above", "context_window") else "usd"
+            with at_field(name):
+                if typed := self.cleaned_data[name]:
+                    prices[name] = to_text(read_typed(typed, unit).amount, unit)
         try:
-            return Rate.model_validate({name: text for name, text in typed.items() if text})
+            return Rate.model_validate(prices)
         except ValidationError as error:
             first = error.errors()[0]
             cause = first["msg"].replace("Input should", "must").replace("Field", "a price is")
@@ -81,7 +87,7 @@ def rates(request: HttpRequest) -> HttpResponse:
     own = read().config.rates
     latest = Entry.objects.filter(estimate=True).order_by("-at")[:LATEST_ESTIMATES]
     rows = latest.values_list("model", "at", "note")
-    unpriced = {model: at for model, at, note in reversed(list(rows)) if "fallback" in note}
+    unpriced = {model: at for model, at, note in reversed(list(rows)) if "fallback rate" in note}
     context = {
         "page": paging.in_order(request, sorted(own.items())),
         "unpriced": sorted(pair for pair in unpriced.items() if pair[0] not in ("", *own)),
@@ -94,7 +100,8 @@ def rates(request: HttpRequest) -> HttpResponse:
 def edit_rate(request: HttpRequest, actor: Actor) -> HttpResponse:
     model = request.GET.get("model", "")
     rate = read().config.rates.get(model)
-    prices = rate.model_dump(mode="json") if rate else {}
+    stored = rate.model_dump(exclude_none=True) if rate else {}
+    prices = {name: f"{Decimal(value):f}" for name, value in stored.items()}
     form = RateForm(request.POST or None, initial={"model": model, **prices})
     context = {"model": model if rate else "", "tab": "settings-rates"}
     return show_or_save(request, actor, form, form.change, "settings/rate.html", **context)
