@@ -5,6 +5,7 @@ from spendgate.dashboard import cards, frame, freezes, history, queue, runs, sig
 urlpatterns = [
     path("", queue.queue, name="queue"),
     path("live", queue.live, name="live"),
+    path("overview", queue.overview, name="overview"),
     path("first-turn", start.await_turn, name="first-turn"),
     path("cards/<id>", cards.card, name="card"),
     path("cards/<id>/answer", cards.answer, name="card-answer"),

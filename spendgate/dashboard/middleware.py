@@ -52,7 +52,7 @@ def _refusal(request: HttpRequest) -> HttpResponse | None:
 class Frame(LoginRequiredMiddleware):
     """Asks for a sign-in, sets the brain's time zone, and words what a view raises."""
 
-    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponseBase | None:  # type: ignore[override]
+    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponseBase | None:
         try:
             timezone.activate(read().calendar.zone)
             response = super().process_view(request, *view)

@@ -47,6 +47,10 @@ def live(request: HttpRequest) -> HttpResponse:
     return render(request, "queue/live.html", heads.context(book, *ids))
 
 
+def overview(request: HttpRequest) -> HttpResponse:
+    return render(request, "money/overview.html")
+
+
 class _Heads:
     """Which cards and runs come first: enough to tell cheaply whether anything has changed."""
 

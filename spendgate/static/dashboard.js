@@ -5,7 +5,8 @@
   let quietUntil = 0;
 
   document.addEventListener("htmx:beforeRequest", (event) => {
-    if (event.target.matches("[data-poll]") && Date.now() < quietUntil) event.preventDefault();
+    if (!event.target.matches("[data-poll]")) return;
+    if (Date.now() < quietUntil || event.target.matches(":hover, :focus-within")) event.preventDefault();
   });
 
   document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
