@@ -181,7 +181,13 @@ class Entry(models.Model):
             ),
             models.Index(name="entry_estimates", fields=["at"], condition=models.Q(estimate=True)),
             models.Index(
-                name="entry_corrections",
+                name="entry_subscriptions", fields=["at"], condition=models.Q(subscription=True)
+            ),
+            models.Index(
+                name="entry_corrections", fields=["at"], condition=models.Q(source="correction")
+            ),
+            models.Index(
+                name="entry_by_corrected",
                 fields=["corrects"],
                 condition=models.Q(corrects__isnull=False),
             ),

@@ -13,6 +13,8 @@ class Brain(models.Model):
     retention_days = models.IntegerField(default=365)
     # A fresh id, not a counter: a number could be cached from a transaction that rolled back.
     revision = models.TextField(default=new_id)
+    # Likewise fresh whenever a total, a share or a run changes.
+    stamp = models.TextField(default=new_id)
     # Goes up with every decision that could let a waiting caller go on, or end its wait.
     decisions = models.BigIntegerField(default=0)
     # A window has turned, and paused runs have not been checked again yet.

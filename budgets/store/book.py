@@ -1,7 +1,9 @@
 """One transaction's view of the money, and the lock under which it changes."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
@@ -9,7 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from budgets.actors import NOBODY, Actor
-from budgets.models import Brain, Entry, Event, Period, Run, Session, Share, Stop, Total, Turn
+from budgets.models import Brain, Entry, Event, Run, Session, Share, Stop, Total, Turn
 from budgets.models.ledger import FOREVER
 from budgets.names import new_id
 from budgets.store import rulebook, tables
@@ -31,6 +33,21 @@ class Place(Protocol):
     def run(self) -> Any: ...
 
 
+@dataclass
+class HotRows:
+    """The rows that nearly every turn touches. They are good while the brain has this stamp."""
+
+    stamp: str = ""
+    totals: Rows[Total] = field(default_factory=lambda: Rows(Total))
+    shares: Rows[Share] = field(default_factory=lambda: Rows(Share))
+    runs: Rows[Run] = field(default_factory=lambda: Rows(Run))
+    read_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def saves(self) -> int:
+        return self.totals.saves + self.shares.saves + self.runs.saves
+
+
 class Book:
     """Rows are loaded once, changed in memory, and written together at the end.
 
@@ -38,21 +55,21 @@ class Book:
     commands, and one that is rejected must leave nothing behind.
     """
 
-    def __init__(self, brain: Brain) -> None:
+    def __init__(self, brain: Brain, kept: HotRows | None = None) -> None:
         self.now = timezone.now()
         self.brain = brain
-        self.totals = Rows(Total)
-        self.shares = Rows(Share)
+        self.hot = kept if kept and kept.stamp == brain.stamp else HotRows(brain.stamp)
+        self.totals, self.shares, self.runs = self.hot.totals, self.hot.shares, self.hot.runs
         self.sessions = Rows(Session)
         self.turns = Rows(Turn)
         self.attempts = Rows(Turn, by="opens_attempt")
         self.reports = Rows(Entry, by="report")
-        self.runs = Rows(Run)
         self.stops = Rows(Stop)
         self.entries: list[Entry] = []
         self.has_expired_turns = False
         self._events: list[Event] = []
         self._brain_changed = False
+        self._saves = self.hot.saves
         self._read_rules()
 
     def _read_rules(self) -> None:
@@ -116,18 +133,18 @@ class Book:
 
     def store_periods(self) -> None:
         if self.calendar.unstored:
-            tables.store(Period, self.calendar.unstored)
+            tables.store(self.calendar.unstored)
             self.brain.review_due = True
             self.rules_changed()
 
     def flush(self) -> None:
         self.store_periods()
-        for rows in (self.totals, self.shares, self.sessions, self.turns, self.runs, self.stops):
-            rows.flush()
-        tables.store(Entry, self.entries)
-        tables.store(Event, self._events)
-        if self._brain_changed:
-            tables.store(Brain, [self.brain])
+        if self._saves != self.hot.saves:
+            self.brain.stamp = self.hot.stamp = new_id()
+            self.save_brain()
+        seen = self.totals, self.shares, self.sessions, self.turns, self.runs, self.stops
+        brain = [self.brain] * self._brain_changed
+        tables.store(*(rows.take_changed() for rows in seen), self.entries, self._events, brain)
         if self._events:
             for listener in event_listeners:
                 transaction.on_commit(listener, robust=True)
@@ -135,14 +152,14 @@ class Book:
 
 
 @contextmanager
-def locked() -> Iterator[Book]:
+def locked(kept: HotRows | None = None) -> Iterator[Book]:
     """Take the one lock. The book is on disk when the block ends. Make no network call inside."""
     # On SQLite, beginning the transaction is what takes the lock.
     with transaction.atomic():
         if not (found := tables.load(Brain, "id", [1], lock=True)):
             Brain.objects.bulk_create([Brain()], ignore_conflicts=True)
             found = tables.load(Brain, "id", [1], lock=True)
-        book = Book(found[0])
+        book = Book(found[0], kept)
         book.store_periods()
         yield book
         book.flush()

@@ -5,7 +5,7 @@ one parameter, and the work happens outside Python's global lock. On PostgreSQL 
 message, so a process cannot freeze half way through it and escape the session's timeouts.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from operator import attrgetter
@@ -29,12 +29,21 @@ def load(model: type[M], by: str, keys: Collection[Any], *, lock: bool = False) 
     return [model(*row) for row in rows]
 
 
-def store(model: type[M], rows: Collection[M]) -> None:
+def store(*tables: Sequence[models.Model]) -> None:
     """Insert rows, or replace those with the same primary key. Generated ids are not read back."""
-    if rows:
-        statement, values = _upsert(connection.vendor, model)
-        with connection.cursor() as cursor:
-            cursor.execute(statement, [to_json([values(row) for row in rows]).decode()])
+    if not any(tables):
+        return
+    vendor, statements, documents = connection.vendor, [], []
+    for rows in filter(None, tables):
+        statement, values = _upsert(vendor, type(rows[0]))
+        statements.append(statement)
+        documents.append(to_json([values(row) for row in rows]).decode())
+    with connection.cursor() as cursor:
+        if vendor == "sqlite":
+            for statement, document in zip(statements, documents, strict=True):
+                cursor.execute(statement, [document])
+        else:
+            cursor.execute("; ".join(statements), documents)
 
 
 class Rows(Generic[M]):
@@ -46,6 +55,7 @@ class Rows(Generic[M]):
         self._seen: dict[str, M | None] = {}
         self._wanted: set[str] = set()
         self._changed: dict[str, M] = {}
+        self.saves = 0
 
     def want(self, *keys: str) -> None:
         """Have these come along with the next row that is loaded."""
@@ -66,7 +76,7 @@ class Rows(Generic[M]):
         return [row for key in keys if (row := self.get(key))]
 
     def select(self, query: QuerySet[M]) -> list[M]:
-        self.flush()
+        store(self.take_changed())
         return self.get_all(query.values_list(self._by, flat=True))
 
     def remember(self, row: M) -> M:
@@ -76,11 +86,12 @@ class Rows(Generic[M]):
     def save(self, row: M) -> M:
         key = getattr(row, self._by)
         self._seen[key] = self._changed[key] = row
+        self.saves += 1
         return row
 
-    def flush(self) -> None:
-        store(self._model, self._changed.values())
-        self._changed.clear()
+    def take_changed(self) -> list[M]:
+        changed, self._changed = self._changed, {}
+        return list(changed.values())
 
 
 @cache

@@ -5,7 +5,8 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, Generic, TypeVar
@@ -13,15 +14,18 @@ from typing import Any, Generic, TypeVar
 from django.db import connection
 
 from budgets.errors import Rejected, Unavailable
-from budgets.store.book import Book, locked
+from budgets.store.book import Book, HotRows, locked
 from budgets.store.connections import DATABASE_AWAY, LOCK_SECONDS
 
 T = TypeVar("T")
 
 MAX_WAITING = 10_000
 MAX_BATCH = 256
+# Bounds the memory that kept rows take.
+KEEP_SECONDS = 1
 
 log = logging.getLogger(__name__)
+_this_thread = threading.local()
 
 
 @dataclass(slots=True)
@@ -37,8 +41,17 @@ class Command(Generic[T]):
 
     def commit(self) -> T:
         """Run it now, alone."""
-        with locked() as book:
+        with _locked() as book:
             return self.apply(book)
+
+
+@contextmanager
+def _locked() -> Iterator[Book]:
+    """Starts from the rows of this thread's last commit, unless someone else has written since."""
+    kept: HotRows | None = vars(_this_thread).pop("kept", None)
+    with locked(kept if kept and time.monotonic() - kept.read_at < KEEP_SECONDS else None) as book:
+        yield book
+    _this_thread.kept = book.hot
 
 
 def commit_all(commands: Sequence[Command[Any]]) -> list[Any]:
@@ -46,7 +59,7 @@ def commit_all(commands: Sequence[Command[Any]]) -> list[Any]:
     was_connected = connection.connection is not None
     started = time.monotonic()
     try:
-        with locked() as book:
+        with _locked() as book:
             for _ in zip_longest(*(command.prepare(book) for command in commands)):
                 pass
             return [_apply(command, book) for command in commands]

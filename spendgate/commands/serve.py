@@ -1,3 +1,4 @@
+import gc
 import socket
 from argparse import ArgumentParser, Namespace
 
@@ -53,6 +54,10 @@ def serve(listener: socket.socket) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )
+    config.load()
+    # What is loaded by now stays for good, so the collector need not walk it again and again.
+    gc.freeze()
+    gc.set_threshold(10_000)
     _Server(config).run([listener])
 
 

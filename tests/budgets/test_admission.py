@@ -9,7 +9,7 @@ from budgets.models import Entry, Stop, Turn
 from budgets.store.writer import Command, commit_all
 from budgets.turns import admission, settlement
 from budgets.turns.asks import Admitted, Ask
-from tests.support.cast import Agent, as_owner, budget, open_cards, set_limit
+from tests.support.cast import Agent, as_owner, budget, open_cards, raise_to, set_limit
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -166,6 +166,7 @@ def test_a_batch_takes_the_same_statements_whatever_its_size_and_never_reads_the
     set_limit("scenario run", 100)
 
     def statements(names):
+        raise_to(f"role {names[0]} day", 200)  # Another writer's turn: no kept row is good now.
         asks = [Ask(name, role=name, scenario=name, run=name, attempt="1") for name in names]
         with CaptureQueriesContext(connection) as queries:
             commit_all([admission.admit(agent.key, ask) for ask in asks])
