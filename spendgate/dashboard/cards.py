@@ -1,6 +1,5 @@
 """A card's page, and an owner's answer to it."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import messages
@@ -14,6 +13,7 @@ from budgets.actors import Actor
 from budgets.amounts import to_text
 from budgets.errors import Rejected
 from budgets.models import Event
+from budgets.needs import Need
 from budgets.store.book import Book, locked, read
 from hitl import answers, cards
 from hitl.models import Card
@@ -53,8 +53,11 @@ def freeze_spender(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     return _done(request, id, f"The {scope} {name} is frozen. The card still waits.")
 
 
-def shown(book: Book, found: Iterable[Card]) -> list[dict[str, Any]]:
+def shown(book: Book, found: list[Card]) -> list[dict[str, Any]]:
     """What "queue/card.html" needs of each card."""
+    for need in (Need(**card.stop.need) for card in found if card.stop):
+        book.runs.want(need.run)
+        book.totals.want(*book.total_keys(need, book.now))
     return [_shown(book, view) for view in cards.present(book, found)]
 
 

@@ -48,7 +48,7 @@ def live(request: HttpRequest) -> HttpResponse:
 
 
 def overview(request: HttpRequest) -> HttpResponse:
-    return render(request, "money/overview.html")
+    return render(request, "queue/overview.html", {"start": start.progress(read())})
 
 
 class _Heads:

@@ -1,13 +1,12 @@
 """The list of runs, a run's page, and what an owner may do with a run."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.db.models.functions import Left
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
@@ -85,11 +84,11 @@ def with_totals(book: Book, found: Sequence[Run]) -> list[tuple[Run, Total]]:
     return list(zip(found, reading.totals(book, found), strict=True))
 
 
-def _act(actor: Actor, id: str, sent: Any) -> str:
-    revision = sent.get("revision", "")
-    if sent.get("action") not in ACTIONS or not (revision.isdecimal() and len(revision) < 10):
+def _act(actor: Actor, id: str, sent: QueryDict) -> str:
+    action, revision = sent.get("action", ""), sent.get("revision", "")
+    if action not in ACTIONS or not (revision.isdecimal() and len(revision) < 10):
         raise Invalid("Send one of a run's actions, and the revision that you saw.")
-    service, done = ACTIONS[sent["action"]]
+    service, done = ACTIONS[action]
     with locked() as book:
         after = service(book, actor, id, int(revision))
     if after.state == Run.State.PAUSED:

@@ -109,7 +109,7 @@ def test_a_model_at_the_fallback_rate_is_pointed_out_until_it_has_a_rate(web, ag
     note = "No price is known for acme-next, so a high fallback rate was used."
     agent.settle(agent.start(), 1, model="acme-next", estimate=True, note=note)
     agent.settle(agent.start(), 1, model="known", estimate=True, note="The caller hung up.")
-    assert re.findall(r"(\S+) ?last on", text_of(web.get("/settings/rates"))) == ["acme-next"]
+    assert re.findall(r"(\S+) \$1.00 in 1", text_of(web.get("/settings/rates"))) == ["acme-next"]
     save(web, "/settings/rate", RATE | {"input": "$2,50", "long_above": "200k", "long_input": "4"})
     expected = Rate(input="2.5", output=10, long_above=200_000, long_input=4)
     assert read().config.rates == {"acme-next": expected}

@@ -56,9 +56,9 @@ def withdraw(request: HttpRequest, actor: Actor, id: int) -> str:
 
 @change
 def act(request: HttpRequest, actor: Actor, id: int) -> str | HttpResponse:
-    if request.POST.get("action") not in ACTIONS:
+    if (action := request.POST.get("action", "")) not in ACTIONS:
         raise Invalid(f"must be one of {', '.join(ACTIONS)}", field="action")
-    service, done = ACTIONS[request.POST["action"]]
+    service, done = ACTIONS[action]
     with locked():
         # Two owners may be removing each other at this moment.
         people.actor_for(person_of(request), actor.channel)

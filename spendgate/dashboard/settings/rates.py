@@ -9,12 +9,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from pydantic import ValidationError
 
+from budgets import estimates
 from budgets.actors import Actor
 from budgets.amounts import read_typed, to_text
 from budgets.configure import Edit
 from budgets.errors import Invalid, at_field
 from budgets.limits import Config
-from budgets.models import Entry
 from budgets.names import clean_name
 from budgets.rates import Rate
 from budgets.store.book import read
@@ -22,7 +22,6 @@ from spendgate.dashboard import paging
 from spendgate.dashboard.access import owners_only
 from spendgate.dashboard.settings.dry_run import show_or_save
 
-LATEST_ESTIMATES = 1000
 # The label and the help of each field of a rate.
 PRICES = {
     "input": ("Input", "Dollars per million tokens."),
@@ -85,12 +84,10 @@ class RateForm(forms.Form):
 
 def rates(request: HttpRequest) -> HttpResponse:
     own = read().config.rates
-    latest = Entry.objects.filter(estimate=True).order_by("-at")[:LATEST_ESTIMATES]
-    rows = latest.values_list("model", "at", "note")
-    unpriced = {model: at for model, at, note in reversed(list(rows)) if "fallback rate" in note}
+    guesses, _ = estimates.outstanding(None)
     context = {
         "page": paging.in_order(request, sorted(own.items())),
-        "unpriced": sorted(pair for pair in unpriced.items() if pair[0] not in ("", *own)),
+        "unpriced": [g for g in guesses if g.is_unknown_model and g.model not in own],
         "tab": "settings-rates",
     }
     return render(request, "settings/rates.html", context)
