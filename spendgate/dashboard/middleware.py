@@ -65,6 +65,12 @@ class Frame(LoginRequiredMiddleware):
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         timezone.deactivate()
+        if response.status_code == 405:
+            # Signing in again leads here, if the sign-in expired before a button was pressed.
+            text = "This address only takes a form. Go back to the page, and use its button."
+            refusal = errors.page(405, "Nothing was changed", text)
+            refusal.headers["Allow"] = response.headers["Allow"]
+            return refusal
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

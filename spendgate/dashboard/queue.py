@@ -17,7 +17,6 @@ from spendgate.dashboard.cards import shown
 
 MOST_CARDS = 10
 MOST_RUNS = 10
-MOST_FROZEN = 20
 # Figures that move with every turn are brought up to date this often.
 FIGURES_SECONDS = 5
 # A tight loop of refusals must not have the queue rendered at every poll.
@@ -29,8 +28,7 @@ def queue(request: HttpRequest) -> HttpResponse:
     heads = _Heads(request, book)
     context = {
         **heads.context(book, [], []),
-        "frozen": sorted(book.rules.frozen)[:MOST_FROZEN],
-        "frozen_count": len(book.rules.frozen),
+        "frozen": sorted(book.rules.frozen),
         "start": start.progress(book),
         "section": "queue",
     }

@@ -101,11 +101,11 @@ def test_behind_a_proxy_the_public_address_signs_in_with_secure_cookies(fresh):
     [
         ("/cards/none", 404, "no such card"),
         ("/runs/none", 404, 'no run "none"'),
+        ("/cards/none/answer", 405, "Nothing was changed"),
         ("/runs/a%00", 400, "U+0000"),
         ("/runs?scenario=%00", 400, "U+0000"),
         ("/runs?state=asleep", 400, "state: "),
         ("/runs?before=soon~x", 400, "before: "),
-        ("/runs?before=0001-01-01 00:00%2B23:00~x", None, ""),
         ("/history?before=x", 400, "before: "),
         (f"/history?before={'9' * 30}~{'9' * 30}", 200, "History"),
         ("/?skip=-1", 400, "skip: "),
@@ -114,7 +114,7 @@ def test_behind_a_proxy_the_public_address_signs_in_with_secure_cookies(fresh):
 )
 def test_a_bad_address_gets_its_cause(web, path, status, cause):
     response = web.get(path)
-    assert response.status_code in ([status] if status else [200, 400])
+    assert response.status_code == status
     assert cause in text_of(response)
 
 

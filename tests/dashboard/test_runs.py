@@ -61,9 +61,7 @@ def test_a_runs_page_has_its_turns_sub_agents_steps_and_history(web, agent, cloc
     agent.spend("0.10", role="writer", run="r")
     agent.do(runners.save_step, "r", "outline", f'"{"x" * 200_000}"', None)
     response = web.get("/runs/r")
-    order = (
-        r"Spent\$0.50.*Turns3.*writer.*planner.*↳critic sub-agent.*\$0.40.*outline.*was created"
-    )
+    order = r"Spent\$0.50.*Turns3.*writer.*planner.*↳critic sub-agent.*\$0.40.*outline.*was created"
     assert re.search(order, text_of(response))
     assert len(response.content) < 20_000
 

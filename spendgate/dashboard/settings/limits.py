@@ -94,6 +94,7 @@ def limits(request: HttpRequest) -> HttpResponse:
         "search": search,
         "has_many": len(book.config.limits) > paging.PAGE_ROWS // 2,
         "brain": book.brain,
+        "frozen": sorted(book.rules.frozen),
         "tab": "settings",
     }
     return render(request, "settings/limits.html", context)
