@@ -132,3 +132,4 @@ def test_a_flood_is_paged_with_the_brain_first_and_costs_no_more_queries(web, ag
     assert (text.count("budget ran out"), text.count("Release one turn")) == (10, 10)
     assert re.search(r"^\(69\).*? Brain: daily.*Role role.*More cards.*All paused runs", text)
     assert text_of(web.get("/?skip=30")).count("budget ran out") == 5
+    assert "Nothing needs you" not in text_of(web.get("/?skip=40"))
