@@ -4,10 +4,11 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Literal
 
 from budgets.amounts import show, to_text
-from budgets.limits import Config, Limit, Slot
+from budgets.limits import OPTIONS, Config, Limit, Slot
 from budgets.rates import Rate
 
 INHERIT: Literal["inherit"] = "inherit"
@@ -44,7 +45,10 @@ class Preview:
     def slots(self) -> list[Slot]:
         """The places whose limit is added, changed or removed."""
         old, new = self.old.limits, self.new.limits
-        return sorted(slot for slot in {*old, *new} if old.get(slot) != new.get(slot))
+        kept = {
+            slot for slot, limit in new.items() if (was := old.get(slot)) is limit or was == limit
+        }
+        return sorted({*old, *new} - kept)
 
     @cached_property
     def models(self) -> list[str]:
@@ -65,10 +69,10 @@ class Preview:
     def widens(self) -> bool:
         return self.moves_zone or bool(self.models) or not all(map(self._tightens, self.slots))
 
-    @property
+    @cached_property
     def sha(self) -> str:
         """Names both the limits as they stand and this change to them."""
-        content = repr((_canonical(self.old), _canonical(self.new)))
+        content = repr((_canonical(self.old), self.slots, self.diff))
         return hashlib.sha256(content.encode()).hexdigest()[:16]
 
     @property
@@ -138,6 +142,7 @@ def _describe_rate(rate: Rate | None) -> str:
 
 
 def _canonical(config: Config) -> object:
-    limits = [(*slot, limit.amount, limit.options) for slot, limit in sorted(config.limits.items())]
+    fields = attrgetter("amount", *OPTIONS)
+    limits = sorted(f"{slot[:]}{fields(limit)}" for slot, limit in config.limits.items())
     rates = [(model, _describe_rate(config.rates[model])) for model in sorted(config.rates)]
     return config.timezone, limits, rates

@@ -40,4 +40,5 @@ def propose(book: Book, key: Key, channel: str, change: Change, sha: str, reason
     if preview.diff and not key.may_tighten:
         message = "This key may not tighten limits. An owner can make one that may."
         raise Rejected("forbidden", message)
-    return Proposal(configure.commit(book, Actor(key.name, channel), change))
+    configure.commit(book, Actor(key.name, channel), change)
+    return Proposal(preview)

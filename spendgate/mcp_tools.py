@@ -49,6 +49,11 @@ async def _status(key: Key, given: StatusIn) -> dict[str, Any]:
         latest = Request.objects.filter(key=key).order_by("-id")[:LATEST_REQUESTS]
         return {
             "requests": asked or [limits.request_data(request) for request in latest],
+            "you": {
+                "roles": key.roles or [key.name],
+                "scenario": key.scenario or None,
+                "may_tighten": key.may_tighten,
+            },
             "frozen": [subject(*each) for each in sorted(book.rules.frozen)],
             "budgets": budgets,
             "next": following,
@@ -106,7 +111,8 @@ TOOLS = {
         StatusIn,
         "Read every budget that has a limit: what is spent and reserved, the limit with its "
         "raises, and when it refills. Work is refused once spent reaches the limit, or while it "
-        "is frozen. Also gives the outcome of your latest requests, and can wait for one.",
+        "is frozen. Also gives the roles that you run as unless your turns name another, and the "
+        "outcome of your latest requests, and can wait for one.",
     ),
     "budget_set": Tool(
         _set,
