@@ -7,14 +7,21 @@ import pytest
 from budgets import keys
 from tests.limits.mcp_client import connect
 from tests.support.cast import Agent, answer, as_owner, budget, events, open_cards, set_limit
+from tests.support.telegram import FakeTelegram, link
 
 WRITER = {"scope": "role", "id": "writer", "window": "total"}
 PUBLIC = "https://gate.example"
 
 
 @pytest.fixture(scope="module")
-def server_settings():
-    return {"SPENDGATE_URL": PUBLIC}
+def telegram():
+    with FakeTelegram() as fake:
+        yield fake
+
+
+@pytest.fixture(scope="module")
+def server_settings(telegram):
+    return {"SPENDGATE_URL": PUBLIC, **telegram.settings}
 
 
 @pytest.fixture
@@ -22,6 +29,29 @@ def tools(server, audited):
     set_limit("role writer total", 10)
     with connect(server.url, Agent("strong", may_tighten=True).token) as connected:
         yield connected
+
+
+def test_a_model_reads_tightens_asks_and_sees_the_raise_that_an_owner_approves_on_telegram(
+    tools, telegram, owner
+):
+    def status(**arguments):
+        return tools.call("budget_status", arguments).structured_content
+
+    link(owner)
+    assert [entry["limit"] for entry in status()["budgets"]] == ["10.00"]
+    assert status()["you"] == {"roles": ["strong"], "scenario": None, "may_tighten": True}
+    tools.call("budget_set", WRITER | {"limit": "6"})
+    asked = tools.call("budget_raise", WRITER | {"limit": 15, "reason": "One more chapter"})
+    request = asked.structured_content["card"]["id"]
+    assert [entry["limit"] for entry in status()["budgets"]] == ["6.00"]
+
+    waiting = tools.start("budget_status", {"request": request, "wait": 50})
+    card = telegram.wait_for("One more chapter")
+    assert "$6.00 → $15.00" in card.text
+    telegram.tap(card, "Approve")
+    seen = waiting.result().structured_content
+    assert seen["requests"][0]["card"]["status"] == "approved"
+    assert [(b["configured_limit"], b["limit"]) for b in seen["budgets"]] == [("6.00", "15.00")]
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
