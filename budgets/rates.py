@@ -1,9 +1,10 @@
 """An owner's own prices for a model."""
 
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
 
 Price = Annotated[Decimal, Field(ge=0, le=1_000_000, decimal_places=9)]
 Tokens = Annotated[int, Field(gt=0, le=10**9)]
@@ -32,3 +33,10 @@ class Rate(BaseModel):
     # Dollars per search.
     web_search: Price | None = None
     context_window: Tokens | None = None
+
+    @model_validator(mode="after")
+    def _check_long_prices(self) -> Self:
+        if (self.long_above is None) != (self.long_input is None and self.long_output is None):
+            message = "long_above goes together with long_input or long_output"
+            raise PydanticCustomError("long_prices", message)
+        return self

@@ -49,7 +49,7 @@ class CostIn(Body):
             raise Invalid('is needed to price a response, such as "openai"', field="provider")
         for unit in ("usd", "tokens"):
             if unit in (self.usage or {}):
-                raise Invalid("is worked out from the response. Send one", field=f"usage.{unit}")
+                raise Invalid("cannot be sent with a response", field=f"usage.{unit}")
         if self.session:
             raise Invalid("goes with usage.usd, not with a response", field="session")
         with at_field("response"):

@@ -1,5 +1,8 @@
 """Shorthand for calls through the gateway, and for what they leave behind."""
 
+import http.client
+import json
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -47,6 +50,13 @@ def body(path, text="Hello", cap=100, **fields):
 
 def call(gateway, path=CHAT, headers=None, **fields):
     return gateway.post(path, json=body(path, **fields), headers=headers)
+
+
+def hang_up_when(condition, gateway, headers=None):
+    with closing(http.client.HTTPConnection(gateway.base_url.netloc.decode())) as connection:
+        sent = {"Authorization": gateway.headers["Authorization"], **(headers or {})}
+        connection.request("POST", CHAT, json.dumps(body(CHAT)), sent)
+        eventually(condition)
 
 
 def the_row():

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import anthropic
-import httpx
 import openai
 import pytest
 
@@ -13,7 +12,7 @@ from budgets import freezes
 from budgets.models import Entry, Stop, Turn
 from budgets.rates import Rate
 from budgets.runs import owners
-from tests.gateway.calls import CHAT, HELLO, MESSAGES, body, call, set_rate, turn_states
+from tests.gateway.calls import CHAT, HELLO, MESSAGES, call, hang_up_when, set_rate, turn_states
 from tests.support.cast import Agent, answer, as_owner, budget, open_cards, set_limit, the_run
 from tests.support.programs import eventually
 
@@ -167,9 +166,7 @@ def test_a_rate_that_another_process_has_just_raised_counts_at_once(gateway):
 
 def test_a_caller_that_leaves_while_waiting_costs_nothing(gateway, provider):
     set_limit("brain day", 0)
-    with pytest.raises(httpx.ReadTimeout):
-        gateway.post(CHAT, json=body(CHAT), headers={"X-Spendgate-Wait": "60"}, timeout=0.3)
-    eventually(Stop.objects.exists)
+    hang_up_when(Stop.objects.exists, gateway, {"X-Spendgate-Wait": "60"})
     set_limit("brain day", 1)
     assert call(gateway).status_code == 200
     assert (len(provider.calls), turn_states()) == (1, ["settled"])

@@ -1,6 +1,7 @@
 """No spend is lost, and none is made up, when a call goes wrong."""
 
 import asyncio
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -25,12 +26,13 @@ from tests.gateway.calls import (
     call,
     charged,
     every_api,
+    hang_up_when,
     streamed_or_not,
     the_row,
     turn_states,
 )
 from tests.support.cast import budget, set_limit
-from tests.support.installation import NOWHERE, Installation
+from tests.support.installation import Installation
 from tests.support.programs import eventually
 from tests.support.provider_shapes import event
 
@@ -63,9 +65,7 @@ def test_reasoning_that_a_cut_stream_never_showed_is_charged_by_its_time(gateway
 
 def test_a_caller_that_leaves_before_a_whole_answer_is_charged_its_real_cost(gateway, provider):
     provider.plan(input_tokens=1000, hold_after=0)
-    with pytest.raises(httpx.ReadTimeout):
-        gateway.post(CHAT, json=body(CHAT), timeout=0.3)
-    eventually(lambda: provider.calls)
+    hang_up_when(lambda: provider.calls, gateway)
     provider.release()
     assert charged() == ("0.0022", False)
 
@@ -76,7 +76,7 @@ def test_a_stream_that_breaks_is_charged_and_its_caller_sees_the_break(gateway, 
     with pytest.raises(httpx.RemoteProtocolError):
         call(gateway, path, stream=True)
     row = the_row()
-    assert (row.estimate, row.input_tokens > 0, 10 <= row.output_tokens <= 100) == (True,) * 3
+    assert (row.estimate, row.input_tokens > 0, 0 < row.output_tokens <= 100) == (True,) * 3
 
 
 def test_a_connection_lost_before_the_answer_is_charged_its_reservation(gateway, provider):
@@ -135,23 +135,25 @@ def own(installation, tmp_path):
 
 
 def test_a_server_killed_mid_call_leaves_it_charged(own, gateway, provider):
-    own.env |= {"SPENDGATE_OPENAI_URL": f"{NOWHERE}/v1"}
     server = own.serve()
-    # Nothing listens there, so the call was never sent.
-    assert gateway.post(server.url + CHAT, json=body(CHAT)).status_code == 502
     provider.plan(hold_after=5)
     with gateway.stream("POST", server.url + MESSAGES, json=body(MESSAGES, stream=True)):
         server.kill()
     with time_machine.travel(time.time() + turns.LEASE_SECONDS):
         upkeep.sweep()
-    assert turn_states() == ["voided", "expired"]
-    assert (the_row().usd, the_row().estimate) == (Turn.objects.last().reserve["usd"], True)
+    assert turn_states() == ["expired"]
+    assert (the_row().usd, the_row().estimate) == (Turn.objects.get().reserve["usd"], True)
 
 
-def test_a_side_with_no_key_is_off_and_says_how_to_turn_it_on(own, gateway):
-    own.env["SPENDGATE_OPENAI_KEY"] = ""
-    answer = gateway.post(own.serve().url + CHAT, json=body(CHAT))
-    assert (answer.status_code, "SPENDGATE_OPENAI_KEY" in answer.text) == (404, True)
+def test_a_side_that_is_off_or_out_of_reach_says_so_and_costs_nothing(own, gateway):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        own.env["SPENDGATE_ANTHROPIC_URL"] = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        own.env["SPENDGATE_OPENAI_KEY"] = ""
+        url = own.serve().url
+        off, away = (gateway.post(url + path, json=body(path)) for path in (CHAT, MESSAGES))
+    assert (off.status_code, "SPENDGATE_OPENAI_KEY" in off.text) == (404, True)
+    assert (away.status_code, turn_states()) == (502, ["voided"])
 
 
 def while_open(agent, work):

@@ -141,10 +141,16 @@ def test_long_prompts_raise_an_owners_cache_prices_with_the_input_price():
     assert price(chat("test", 300_000, 0, cached_tokens=100_000)) == "0.84"
 
 
+@pytest.mark.parametrize("half", [{"long_above": 1000}, {"long_input": 4}])
+def test_half_of_a_long_context_rate_is_refused_rather_than_ignored(half):
+    with pytest.raises(ValueError, match="long_above goes together"):
+        Rate(input=1, output=1, **half)
+
+
 def test_an_unknown_model_is_never_free_unless_an_owner_says_so():
     answer = chat("acme-next", 1000, 1000)
     assert price(answer) == "~0.21"
-    assert "No price is known for acme-next" in cost(answer).note
+    assert "acme-next, so a high fallback rate" in cost(answer).note
     assert price(answer, **{"acme-next": Rate(input=0, output=0)}) == "0.00"
 
 
