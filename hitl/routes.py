@@ -29,8 +29,9 @@ def save(route: Route) -> Route:
             raise Rejected("conflict", f'A route is already named "{route.name}".', field="name")
         if others.count() >= MAX_ROUTES:
             raise Rejected("conflict", f"There can be at most {MAX_ROUTES} routes.")
-        if not Route.objects.filter(id=route.id, enabled=True).exists():
-            route.after_event = Event.objects.values_list("id", flat=True).last() or 0
+        running = Route.objects.filter(id=route.id, enabled=True).first()
+        newest = Event.objects.values_list("id", flat=True).last() or 0
+        route.after_event = running.after_event if running else newest
         route.secret = route.secret or f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
         route.save()
         deliveries.hurry(Outbox.objects.get_or_create(route=route)[0])

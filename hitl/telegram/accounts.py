@@ -3,6 +3,7 @@
 import asyncio
 import re
 
+from django.conf import settings
 from telegram.error import InvalidToken, TelegramError
 
 from budgets.errors import Invalid, Rejected
@@ -17,6 +18,8 @@ TOKEN = re.compile(r"[0-9]{1,20}:[A-Za-z0-9_-]{20,100}")
 
 def paste_token(text: str) -> str:
     """Store a token that Telegram accepts, and return its bot's name."""
+    if settings.TELEGRAM_BOT_TOKEN:
+        raise Rejected("conflict", "TELEGRAM_BOT_TOKEN sets the token. Change it there.")
     found = TOKEN.search(text)
     if not found:
         raise Invalid("must be the token from @BotFather, like 123456:ABC-def…", field="token")
@@ -29,7 +32,7 @@ def paste_token(text: str) -> str:
     return username
 
 
-def remove_token() -> None:
+def forget_token() -> None:
     Bot.objects.update(token="", username="", error="")
 
 
@@ -42,10 +45,6 @@ def begin(account: int) -> None:
             Bot.objects.update(handled=[])
         Bot.objects.update(account=account)
         notices.catch_up()
-
-
-def deep_link(person: Person, username: str) -> str:
-    return f"https://t.me/{username}?start={invites.issue(Invite.Purpose.TELEGRAM, person)}"
 
 
 def link(token: str, telegram_id: int) -> Person:

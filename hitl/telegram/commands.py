@@ -18,7 +18,7 @@ from budgets.times import about
 from budgets.windows import RUN_WINDOWS, SHARED_WINDOWS
 from hitl import cards
 from hitl.telegram import messages
-from hitl.telegram.messages import Action, Message, counted, listed
+from hitl.telegram.messages import Action, Message, listed
 
 MAX_CHOICES = 6
 MAX_RUNS = 5
@@ -70,8 +70,7 @@ def _status(book: Book, words: str) -> Response:
     day, month = (_brain_spent(book, window) for window in ("day", "month"))
     waiting, paused = cards.pending().count(), Run.objects.filter(state=Run.State.PAUSED).count()
     parts = [
-        f"{day} today, {month} this month\n"
-        f"{counted(waiting, 'card')} to answer, {counted(paused, 'run')} paused.",
+        f"{day} today, {month} this month\nCards to answer: {waiting:,}. Paused runs: {paused:,}.",
         listed([f"Frozen: {subject(*frozen)}" for frozen in sorted(book.rules.frozen)]),
         listed([_line(book, standing) for standing in standings]) or "No limit is set.",
     ]

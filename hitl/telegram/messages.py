@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.conf import settings
+from django.template.defaultfilters import pluralize
 
 from budgets.amounts import show
 from budgets.insights import Spender
@@ -40,10 +41,6 @@ def listed(lines: list[str], most: int = MAX_LISTED) -> str:
     return "\n".join([*lines[:most], *more])
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def card(book: Book, view: CardView) -> Message:
     head = f"{view.title}\n{view.summary}"
     if not view.question.is_pending:
@@ -72,7 +69,7 @@ def summary(unsent: list[Card]) -> Message:
         return Message("No other cards wait now.")
     titles = [f"• {cards.title_of(card.question.budget)}" for card in unsent]
     where = f"\n\nAll cards: {settings.SPENDGATE_URL}" if settings.SPENDGATE_URL else ""
-    head = f"{counted(len(unsent), 'more card')} to answer"
+    head = f"{len(unsent):,} more card{pluralize(unsent)} to answer"
     return Message(f"{head}\n{listed(titles)}{where}", [[SHOW_CARDS]])
 
 

@@ -1,0 +1,56 @@
+import pytest
+
+from hitl.models import Bot, Person
+from tests.support.browsing import client_of
+from tests.support.cast import set_limit
+from tests.support.programs import eventually
+from tests.support.telegram import TOKEN
+
+PAGE = "/settings/telegram"
+OTHER_TOKEN = "7000002:made-up-token-of-another-bot"
+
+
+@pytest.mark.parametrize(
+    ("token", "told"),
+    [("hello", "from @BotFather"), (OTHER_TOKEN, "does not accept the bot token")],
+)
+def test_a_wrong_token_is_explained_and_neither_stored_nor_shown(
+    unpolled, settings, owner, token, told
+):
+    settings.TELEGRAM_BOT_TOKEN = ""
+    shown = client_of(owner).post(PAGE, {"token": token}).text
+    assert told in shown
+    assert token not in shown
+    assert not Bot.objects.exists()
+
+
+def test_a_token_from_the_environment_cannot_be_replaced_and_is_never_shown(telegram, owner):
+    assert "Change it there" in client_of(owner).post(PAGE, {"token": OTHER_TOKEN}).text
+    shown = client_of(owner).get(PAGE).text
+    assert TOKEN not in shown
+    assert "Save the token" not in shown
+    assert Bot.objects.get().token == ""
+
+
+def test_a_new_bot_takes_over_with_no_restart_and_sends_the_waiting_cards(
+    telegram, agent, settings, owner
+):
+    set_limit("brain day", 0)
+    agent.ask()
+    telegram.settle()
+    telegram.reset()
+    telegram.token, settings.TELEGRAM_BOT_TOKEN = OTHER_TOKEN, ""
+    client_of(owner).post(PAGE, {"token": OTHER_TOKEN})
+    assert "Cancelled" in telegram.tap(eventually(telegram.settle), "Cancel")
+
+
+def test_removing_the_token_and_unlinking_take_effect(unpolled, settings, owner, agent):
+    settings.TELEGRAM_BOT_TOKEN, client = "", client_of(owner)
+    client.post(PAGE, {"token": TOKEN})
+    client.post(f"{PAGE}/forget")
+    set_limit("brain day", 0)
+    agent.ask()
+    assert unpolled.settle() is None
+    assert "Set the bot" in client.post(f"{PAGE}/test", follow=True).text
+    client.post(f"{PAGE}/unlink", {"name": "owner"})
+    assert Person.objects.get().telegram_id is None
