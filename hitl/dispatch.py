@@ -10,7 +10,7 @@ from budgets.models import Event
 from budgets.store import tables
 from budgets.store.book import Book, locked
 from hitl import routes
-from hitl.models import Card, Cursor, Delivery, Route
+from hitl.models import Card, Cursor, Route
 from hitl.telegram import notices
 
 BATCH = 500
@@ -30,7 +30,7 @@ def _act_on_batch() -> bool:
         events = list(_heard_after(cursor, listening).order_by("id")[:BATCH])
         _raise_cards(book, events)
         notices.post(events)
-        tables.store(Delivery, list(routes.deliveries_for(listening, events)))
+        tables.store(list(routes.deliveries_for(listening, events)))
         has_more = len(events) == BATCH
         newest = events[-1].id if has_more else Event.objects.values_list("id", flat=True).last()
         cursor.event, cursor.swept_at = newest or cursor.event, book.now
