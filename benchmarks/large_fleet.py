@@ -19,13 +19,12 @@ from spendgate.demo.fleet import ROLES, SCENARIOS
 from spendgate.demo.history import DAYS
 from spendgate.demo.player import OWNER
 
-TURNS_PER_RUN = 10
 BATCH = 1000
 MODELS = sorted({role.model for role in ROLES.values()})
 JOBS = [*SCENARIOS, *(f"scenario-{number}" for number in range(15))]
 
 
-def add(runs, roles):
+def add(runs, roles, turns=10):
     """Each role works in two scenarios, and has a limit of its own beside the default."""
     names = [f"role-{number}" for number in range(roles)]
     own = {Slot("role", name, "month"): Limit(to_amount(50)) for name in names}
@@ -41,8 +40,8 @@ def add(runs, roles):
                 ledger.want_rows(book, place, at, _model(place))
             for place, at in zip(places, times, strict=True):
                 book.now, book.periods = at, book.calendar.at(at)
-                _run(book, random, place)
-        _multiply(places[0].run, places[-1].run)
+                _run(book, random, place, turns)
+        _multiply(places[0].run, places[-1].run, turns)
     dispatch()
     if connection.vendor == "postgresql":
         # Autovacuum would have done this while the rows came in.
@@ -61,12 +60,12 @@ def _model(place):
     return MODELS[sum(place.role.encode()) % len(MODELS)]
 
 
-def _run(book, random, place):
+def _run(book, random, place, turns):
     """Books all of a run's turns, and writes the rows of its first."""
     run = states.begin(book, Run(id=place.run, scenario=place.scenario, role=place.role))
     run.has_turns = True
     price, tokens = int(random.lognormvariate(16, 0.6)), random.randrange(500, 9000) * ONE
-    whole = Cost(price * TURNS_PER_RUN, units={"tokens": tokens * TURNS_PER_RUN})
+    whole = Cost(price * turns, units={"tokens": tokens * turns})
     whole = replace(whole, model=_model(place), estimate=random.random() < 0.01)
     entry = ledger.post(book, place, book.now, whole, Entry.Source.TURN, turn=place.run)
     entry.usd, entry.usd_list, entry.units = price, price, {"tokens": tokens}
@@ -74,7 +73,7 @@ def _run(book, random, place):
     turn = Turn(place.run, book.now, "settled", place.role, place.scenario, place.run, **flags)
     book.turns.save(turn).cost = entry.amounts
     for key in book.total_keys(place, book.now):
-        add_to(book.total(key).spent, {"turns": ONE * TURNS_PER_RUN})
+        add_to(book.total(key).spent, {"turns": ONE * turns})
     if random.random() < 0.02:
         _cancelled_card(book, place)
     # Some callers never end their runs.
@@ -92,9 +91,9 @@ def _cancelled_card(book, place):
     questions.close(book, stop, Stop.Status.CANCELLED, "Cancelled.", OWNER)
 
 
-def _multiply(first, last):
+def _multiply(first, last, turns):
     """Copies the one turn and ledger row of each of these runs, inside the database."""
-    copies = " UNION ALL ".join(f"SELECT '-{n}' AS suffix" for n in range(1, TURNS_PER_RUN))
+    copies = " UNION ALL ".join(f"SELECT '-{n}' AS suffix" for n in range(1, turns))
     for model, renamed in ((Turn, "id"), (Entry, "turn")):
         meta = model._meta
         columns = [f'"{c.column}"' for c in meta.concrete_fields if c is not meta.auto_field]

@@ -185,10 +185,10 @@ def test_a_long_call_keeps_its_lease(agent, monkeypatch):
 def test_a_settlement_is_tried_until_the_database_is_back(agent, monkeypatch):
     failures, locked = [OperationalError("away")] * 2, writer.locked
 
-    def locked_when_back():
+    def locked_when_back(kept):
         if failures:
             raise failures.pop()
-        return locked()
+        return locked(kept)
 
     async def work(turn):
         monkeypatch.setattr(writer, "locked", locked_when_back)

@@ -6,8 +6,8 @@ import pytest
 
 from budgets import keys
 from tests.limits.mcp_client import connect
-from tests.support.cast import Agent, answer, as_owner, budget, events, open_cards, set_limit
-from tests.support.telegram import FakeTelegram, link
+from tests.support.cast import Agent, answer, as_owner, budget, events, link, open_cards, set_limit
+from tests.support.telegram import FakeTelegram
 
 WRITER = {"scope": "role", "id": "writer", "window": "total"}
 PUBLIC = "https://gate.example"

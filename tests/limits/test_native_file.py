@@ -198,7 +198,9 @@ limits = st.just(Limit(None)) | st.builds(
     *map(st.sampled_from, CHOICES.values()),
 )
 prices = st.decimals(0, 1_000_000, places=9)
-rates = st.builds(Rate, input=prices, output=prices, flex=prices, long_above=st.integers(1, 10**9))
+rates = st.builds(
+    Rate, input=prices, output=prices, long_input=prices, long_above=st.integers(1, 10**9)
+)
 
 
 @settings(deadline=None, derandomize=True, database=None)

@@ -69,7 +69,7 @@ def test_an_owner_raises_undoes_freezes_and_unfreezes(page, visit):
         ("Raise to $2,000.00", "The limit is now $2,000.00"),
         ("Undo", "The raise of $1,995.00 is undone"),
         ("Freeze the role", " frozen"),
-        ("Unfreeze", "unfrozen"),
+        ("Unfreeze", "no longer frozen"),
     ):
         page.get_by_role("button", name=button).click()
         expect(page.get_by_role("status")).to_contain_text(said, timeout=30_000)

@@ -3,6 +3,7 @@
 from django.apps import apps
 from django.db import connection
 
+import spendgate.celery  # noqa: F401  (a sweep in the tests' process prompts the broker in memory)
 from budgets import configure, keys, raises, status
 from budgets.actors import Actor
 from budgets.amounts import to_amount
@@ -15,6 +16,8 @@ from budgets.store.book import locked, read
 from budgets.turns import admission, settlement
 from budgets.turns.asks import Admitted, Ask
 from hitl import answers, cards, tasks
+from hitl.models import Person
+from tests.support.telegram import OWNER_ID
 
 OWNER = Actor("owner", "dashboard")
 PASSWORD = "a long test password"
@@ -27,6 +30,12 @@ def empty_tables():
                 cursor.execute(f"DELETE FROM {model._meta.db_table}")
         book.brain = Brain(decisions=book.brain.decisions + 1)
         book.save_brain()
+
+
+def link(person, telegram_id=OWNER_ID):
+    Person.objects.filter(id=person.id).update(telegram_id=telegram_id)
+    person.telegram_id = telegram_id
+    return person
 
 
 def _split(place):

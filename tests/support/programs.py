@@ -55,6 +55,9 @@ class Postgres:
         with psycopg.connect(self.url(database), autocommit=True) as connection:
             return connection.execute(statement)
 
+    def query(self, statement):
+        return self.execute(statement).fetchall()
+
     def new_database(self):
         name = f"spendgate_{time.monotonic_ns()}"
         self.execute(f"CREATE DATABASE {name}")

@@ -17,8 +17,6 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
 
-import spendgate.celery  # noqa: F401  (a sweep in the tests' process prompts the broker in memory)
-from hitl.models import Person
 from tests.support.programs import eventually
 
 TOKEN = "7000001:made-up-token-for-the-fake-server"
@@ -27,12 +25,6 @@ USERNAME = "spendgate_test_bot"
 NESTED = ("reply_markup", "entities", "reply_parameters", "allowed_updates", "commands")
 # Messages and seconds: to a group, to any one chat (short bursts pass), and in all.
 GROUP_FLOOD, CHAT_FLOOD, BOT_FLOOD = (20, 60), (20, 20), (30, 1)
-
-
-def link(person, telegram_id=OWNER_ID):
-    Person.objects.filter(id=person.id).update(telegram_id=telegram_id)
-    person.telegram_id = telegram_id
-    return person
 
 
 class Refusal(Exception):

@@ -3,10 +3,10 @@ import threading
 import pytest
 
 from hitl.telegram import poller
-from tests.support.cast import set_limit
+from tests.support.cast import link, set_limit
 from tests.support.programs import eventually
 from tests.support.receiver import deliver_all
-from tests.support.telegram import FakeTelegram, link
+from tests.support.telegram import FakeTelegram
 
 
 class Stepped(FakeTelegram):
@@ -67,5 +67,6 @@ def card(telegram, agent):
     """The brain's $20 for the day has run out, on Monday."""
     set_limit("brain day", 20)
     agent.spend(20, role="writer")
+    telegram.settle()
     agent.ask()
     return telegram.settle()

@@ -9,9 +9,9 @@ from budgets.limits import Budget
 from budgets.models import Raise
 from hitl import answers, cards
 from hitl.models import Delivery, Person
-from tests.support.cast import answer, budget, events, raise_to, set_limit, the_run
+from tests.support.cast import answer, budget, events, link, raise_to, set_limit, the_run
 from tests.support.programs import eventually
-from tests.support.telegram import GROUP_ID, OWNER_ID, STRANGER_ID, link
+from tests.support.telegram import GROUP_ID, OWNER_ID, STRANGER_ID
 
 
 def limit():

@@ -5,11 +5,11 @@ import pytest
 from hitl.models import Bot, Outbox
 from hitl.routes import MAX_ROUTES
 from tests.support.browsing import faults, sign_in
-from tests.support.cast import events, set_limit
+from tests.support.cast import events, link, set_limit
 from tests.support.installation import Installation, api_client
 from tests.support.programs import eventually
 from tests.support.receiver import Receiver
-from tests.support.telegram import TOKEN, USERNAME, FakeTelegram, link
+from tests.support.telegram import TOKEN, USERNAME, FakeTelegram
 
 
 @pytest.fixture
@@ -60,6 +60,7 @@ def test_a_card_passes_hanging_webhooks_and_a_restart_repeats_nothing(
         server = shared.serve()
         eventually(lambda: len(hanging.requests) == MAX_ROUTES)
         agent.spend(20)
+        telegram.wait_for("Warning")
         assert refusals(server) == {402}
         card = telegram.wait_for("ran out")
         assert not Outbox.objects.filter(failures__gt=0).exists()
