@@ -15,6 +15,7 @@ MAX_NOTE = 500
 # Controls, lone surrogates, and the marks that reverse the text shown after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNIT = re.compile(rf"[a-z][a-z0-9_]{{0,{MAX_UNIT - 1}}}")
+_last_microsecond = 0
 
 
 def clean_name(text: str, most: int = MAX_NAME) -> str:
@@ -53,5 +54,7 @@ def clean_note(text: str) -> str:
 
 
 def new_id() -> str:
-    """Ids sort by time, so that a large index grows at one end."""
-    return f"{time.time_ns() // 1_000_000:011x}{secrets.token_hex(7)}"
+    """Ids sort in the order that they were made, so a large index grows at one end."""
+    global _last_microsecond
+    _last_microsecond = max(time.time_ns() // 1000, _last_microsecond + 1)
+    return f"{_last_microsecond:013x}{secrets.token_hex(6)}"

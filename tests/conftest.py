@@ -135,7 +135,7 @@ def postgres():
     made.close()
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def redis():
     require("Redis", shutil.which("redis-server"))
     made = Redis()

@@ -7,6 +7,7 @@ from django.conf import settings
 from hitl import people
 from spendgate.commands.serve import listen, serve
 from spendgate.demo import history, traffic
+from spendgate.demo.player import OWNER
 
 
 def show(host: str, port: int) -> None:
@@ -16,9 +17,9 @@ def show(host: str, port: int) -> None:
     settings.SESSION_COOKIE_NAME = "spendgate_demo"
     listener = listen(host, port)
     password = secrets.token_urlsafe(12)
-    people.add(people.draft(history.OWNER.name, password))
+    people.add(people.draft(OWNER.name, password))
     traffic.start(settings.SPENDGATE_URL, history.play())
     print("This is a demo: the fleet is simulated, and its data is removed when you press Ctrl-C.")
     print(f"Open {settings.SPENDGATE_URL}/demo/{password}")
-    print(f"or sign in as {history.OWNER.name} with the password {password}")
+    print(f"or sign in as {OWNER.name} with the password {password}")
     serve(listener)

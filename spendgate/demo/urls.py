@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 
-from spendgate.demo.history import OWNER
+from spendgate.demo.player import OWNER
 from spendgate.urls import *  # noqa: F403
 from spendgate.urls import urlpatterns as dashboard
 

@@ -1,6 +1,5 @@
 """Two servers and two workers, on one database and one Redis, behave as one."""
 
-import shutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,18 +8,14 @@ import pytest
 from budgets.models import Entry
 from hitl import answers, cards
 from hitl.models import Card
-from tests.conftest import require
 from tests.support.cast import budget, events, set_limit
 from tests.support.installation import api_client
-from tests.support.programs import Redis, eventually
+from tests.support.programs import eventually
 
 
 @pytest.fixture(scope="module")
-def server_settings():
-    require("Redis", shutil.which("redis-server"))
-    redis = Redis()
-    yield {"REDIS_URL": redis.url}
-    redis.close()
+def server_settings(redis):
+    return {"REDIS_URL": redis.url}
 
 
 @pytest.fixture(scope="module")
