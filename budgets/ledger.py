@@ -51,8 +51,8 @@ def post(book: Book, place: Place, at: datetime, cost: Cost, source: str, **colu
         **columns,
     )
     book.entries.append(entry)
-    for key in book.total_keys(place, at, cost.model):
-        add_to(book.totals.save(book.total(key)).spent, amounts)
+    for total in book.totals_to_change(place, at, cost.model):
+        add_to(total.spent, amounts)
     key, day = share_key(book, place, at, cost.model), book.calendar.at(at).day.start
     share = book.shares.get(key) or Share(key, day, place.role, place.scenario, cost.model, {})
     add_to(book.shares.save(share).spent, amounts)

@@ -63,7 +63,7 @@ def _turns(book: Book, cutoff: datetime) -> int:
     return Turn.objects.filter(id__in=[turn.id for turn in turns]).delete()[0]
 
 
-def _note(book: Book, rows: list[tuple[list[str], Amounts]]) -> None:
+def _note(book: Book, rows: list[tuple[tuple[str, ...], Amounts]]) -> None:
     book.totals.want(*(key for keys, _ in rows for key in keys))
     for keys, amounts in rows:
         for key in keys:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Protocol
 
 from django.db import transaction
@@ -85,20 +86,14 @@ class Book:
         period, scope, name = key.split("/", 2)
         return self.totals.remember(Total(key, period, scope, name, {}, {}, {}, {}, {}))
 
-    def total_keys(self, place: Place, at: datetime, model: str = "") -> list[str]:
+    def total_keys(self, place: Place, at: datetime, model: str = "") -> tuple[str, ...]:
         """The totals in which some work counts."""
-        day, week, month = (period.key for period in self.calendar.at(at))
-        shared = (day, week, month, FOREVER)
-        keys = [Total.key_of(period, "brain", "") for period in shared]
-        for scope, name, periods in (
-            ("role", place.role, shared),
-            ("scenario", place.scenario, shared),
-            ("run", place.run, (day, week, FOREVER)),
-            ("model", model, shared),
-        ):
-            if name:
-                keys += [Total.key_of(period, scope, name) for period in periods]
-        return keys
+        day, week, month = self.calendar.at(at)
+        names = place.role, place.scenario, place.run, model
+        return _total_keys(day.key, week.key, month.key, *names)
+
+    def totals_to_change(self, place: Place, at: datetime, model: str = "") -> list[Total]:
+        return self.totals.save_all(self.total_keys(place, at, model), self.total)
 
     def emit(
         self,
@@ -149,6 +144,23 @@ class Book:
             for listener in event_listeners:
                 transaction.on_commit(listener, robust=True)
         self.entries, self._events, self._brain_changed = [], [], False
+
+
+@lru_cache(maxsize=1024)
+def _total_keys(
+    day: str, week: str, month: str, role: str, scenario: str, run: str, model: str
+) -> tuple[str, ...]:
+    shared = (day, week, month, FOREVER)
+    keys = [Total.key_of(period, "brain", "") for period in shared]
+    for scope, name, periods in (
+        ("role", role, shared),
+        ("scenario", scenario, shared),
+        ("run", run, (day, week, FOREVER)),
+        ("model", model, shared),
+    ):
+        if name:
+            keys += [Total.key_of(period, scope, name) for period in periods]
+    return tuple(keys)
 
 
 @contextmanager

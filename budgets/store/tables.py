@@ -89,6 +89,13 @@ class Rows(Generic[M]):
         self.saves += 1
         return row
 
+    def save_all(self, keys: Sequence[str], find: Callable[[str], M]) -> list[M]:
+        """`find` gives, and remembers, a row that has not been seen or does not exist."""
+        rows = [self._seen.get(key) or find(key) for key in keys]
+        self._changed.update(zip(keys, rows, strict=True))
+        self.saves += 1
+        return rows
+
     def take_changed(self) -> list[M]:
         changed, self._changed = self._changed, {}
         return list(changed.values())

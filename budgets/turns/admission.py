@@ -175,8 +175,7 @@ def _open_turn(book: Book, ask: Ask, need: Need, attempt: str | None, released: 
         cost_digest="",
     )
     counted = turn.counted
-    for key in book.total_keys(turn, turn.at):
-        total = book.totals.save(book.total(key))
+    for total in book.totals_to_change(turn, turn.at):
         add_to(total.spent, counted)
         add_to(total.reserved, turn.reserve)
     if attempt:

@@ -36,8 +36,8 @@ def expire_due(book: Book) -> None:
 def close(book: Book, turn: Turn, state: str) -> None:
     """Free what the turn holds: its reservation, or the estimate that it was charged instead."""
     if turn.state == Turn.State.OPEN and turn.reserve:
-        for key in book.total_keys(turn, turn.at):
-            add_to(book.totals.save(book.total(key)).reserved, turn.reserve, -1)
+        for total in book.totals_to_change(turn, turn.at):
+            add_to(total.reserved, turn.reserve, -1)
     if turn.state == Turn.State.EXPIRED and turn.cost:
         refund = {unit: -amount for unit, amount in turn.cost.items()}
         cost = _estimate(turn, refund, "Takes back the estimate, now that the turn has reported.")

@@ -2,9 +2,10 @@
 
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
 
 from spendgate.api import limits, metrics, runs, status, turns
-from spendgate.api.routing import json
+from spendgate.api.routing import Route, json
 
 
 async def _no_such_route(request: Request, error: Exception) -> Response:
@@ -15,7 +16,7 @@ async def _no_such_route(request: Request, error: Exception) -> Response:
     return json(content, error.status_code, dict(error.headers or {}))
 
 
-api = FastAPI(
+_described = FastAPI(
     title="Spendgate",
     version="1",
     description="Agents ask before each turn, and report what it cost.",
@@ -29,3 +30,15 @@ api = FastAPI(
     telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     exception_handlers={HTTPException: _no_such_route},
 )
+_turn_routes = [route for route in turns.router.routes if isinstance(route, Route)]
+
+
+async def api(scope: Scope, receive: Receive, send: Send) -> None:
+    """The routes of every turn go around FastAPI's middleware, which costs a tenth of the rate."""
+    for route in _turn_routes:
+        found = route.path_regex.match(scope["path"])
+        if found and scope["method"] in (route.methods or ()):
+            scope["path_params"] = found.groupdict()
+            response = await route.answer(Request(scope, receive))
+            return await response(scope, receive, send)
+    return await _described(scope, receive, send)

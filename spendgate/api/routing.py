@@ -39,6 +39,7 @@ class Route(APIRoute):
                 return error("malformed", "The body was cut short.")
             return result if isinstance(result, Response) else json(result, status)
 
+        self.answer = handle
         return handle
 
 
