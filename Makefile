@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: run demo test lint bench faults constraints
+.PHONY: run demo test lint bench bench-pages faults constraints
 
 run: .venv/.run
 	$(BIN)/spendgate serve $(ARGS)
@@ -25,6 +25,9 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+bench-pages: .venv/.dev
+	$(BIN)/python -m benchmarks.pages $(ARGS)
 
 faults: .venv/.dev
 	$(BIN)/python -m benchmarks.faults $(ARGS)

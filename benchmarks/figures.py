@@ -7,6 +7,11 @@ from typing import NamedTuple
 ROUNDS = 5
 
 
+class Timing(NamedTuple):
+    seconds: float
+    queries: int
+
+
 class Figure(NamedTuple):
     text: str
     target: str

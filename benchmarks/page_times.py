@@ -2,16 +2,16 @@
 
 import time
 from statistics import median
-from typing import NamedTuple
 
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver, reverse
 
+from benchmarks.figures import Timing
 from budgets.models import Entry, Run
 from hitl import cards
 
-REPEATS = 15
+REPEATS = 3
 
 # Pages that need a query, and the views of a page that read other rows.
 QUERIES = {
@@ -29,13 +29,8 @@ QUERIES = {
     "spend": ["", "?window=total", "?by=role"],
     "ledger": ["", "?role=reviewer", "?show=subscription", "?show=corrections", "?run={run}"],
     "runs": ["", "?scenario=pr-review", "?state=completed"],
-    "limit-edit": ["", "?scope=role&window=day&unit=usd&amount=4"],
+    "limit-edit": ["", *(f"?scope=role&window=day&amount={amount}" for amount in (4, 100))],
 }
-
-
-class Timing(NamedTuple):
-    seconds: float
-    queries: int
 
 
 def addresses(client):

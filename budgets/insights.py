@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import FloatField, Func, QuerySet, Sum
+from django.db.models import Exists, FloatField, Func, OuterRef, QuerySet, Sum
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
@@ -19,6 +19,7 @@ RATE_ROWS = 200
 RUN_ROWS = 2000
 PAST = {"day": 30, "week": 12, "month": 12}
 PAST_RUNS = 100
+FEW_NAMES = 50
 
 
 class Spender(NamedTuple):
@@ -86,22 +87,33 @@ def backtest(book: Book, slot: Slot, amount: int) -> str:
     if slot.window not in PAST or not book.total(Total.key_of(FOREVER, "brain", "")).spent:
         return ""
     count = PAST[slot.window]
-    span = {"day": 1, "week": 7, "month": 30.5}[slot.window] * count
-    recent = Period.objects.filter(window=slot.window, end__gt=book.now - timedelta(days=span))
-    periods = list(recent.order_by("-start").values_list("key", flat=True)[:count])
-    totals = Total.objects.filter(period__in=periods, scope=slot.scope)
-    if slot.name:
-        totals = Total.objects.filter(key__in=[Total.key_of(p, *slot[:2]) for p in periods])
-    else:
-        totals = totals.exclude(name__in=_with_own_limit(book, slot))
-    totals = totals.alias(amount=spent_in(slot.unit)).filter(amount__gte=max(amount, 1))
-    reached = totals.values("period").distinct().count()
+    reached = _periods_reaching(book, slot, max(amount, 1))
     word = "on" if slot.window == "day" else "in"
     return f"{limit} would have been reached {word} {reached} of the last {count} {slot.window}s."
 
 
 def _with_own_limit(book: Book, default: Slot) -> list[str]:
     return [slot.name for slot in book.config.limits if slot.name and slot.default == default]
+
+
+def _periods_reaching(book: Book, slot: Slot, amount: int) -> int:
+    count = PAST[slot.window]
+    span = timedelta(days={"day": 1, "week": 7, "month": 30.5}[slot.window] * count)
+    recent = Period.objects.filter(end__gt=book.now - span).values_list("key", flat=True)
+    periods = list(recent.filter(window=slot.window).order_by("-start")[:count])
+    reaching = Total.objects.alias(amount=spent_in(slot.unit)).filter(amount__gte=amount)
+    names = [slot.name]
+    if slot.tier == "default":
+        # A name reaches an amount in a period only if it does in a longer one, which are fewer.
+        longer = recent.filter(window="week") if slot.window == "day" else [FOREVER]
+        under = reaching.filter(scope=slot.scope).exclude(name__in=_with_own_limit(book, slot))
+        suspects = under.filter(period__in=longer).values_list("name", flat=True).distinct()
+        names = list(suspects[: FEW_NAMES + 1])
+        if len(names) > FEW_NAMES:
+            in_period = Exists(under.filter(period=OuterRef("key")))
+            return Period.objects.filter(in_period, key__in=periods).count()
+    keys = [Total.key_of(period, slot.scope, name) for period in periods for name in names]
+    return reaching.filter(key__in=keys).values("period").distinct().count()
 
 
 def _runs_reaching(book: Book, slot: Slot, amount: int) -> tuple[int, int]:
