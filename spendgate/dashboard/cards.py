@@ -20,6 +20,7 @@ from hitl.models import Card
 from spendgate.dashboard import paging
 from spendgate.dashboard.access import back, owners_only, person_of, way_back
 from spendgate.dashboard.forms import sentence
+from spendgate.dashboard.history import told_once
 
 
 def card(request: HttpRequest, id: str) -> HttpResponse:
@@ -91,5 +92,5 @@ def _show(request: HttpRequest, id: str, **reply: object) -> HttpResponse:
     context = {"item": item, "next": way_back(request, reverse("card", args=[id])), **reply}
     if request.method == "POST" and "HX-Request" in request.headers:
         return render(request, "queue/card.html", context)
-    page = paging.newest_first(request, Event.objects.filter(card=id))
+    page = paging.newest_first(request, told_once(Event.objects.filter(card=id)))
     return render(request, "queue/card_page.html", {**context, "page": page, "section": "queue"})

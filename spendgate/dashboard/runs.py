@@ -19,6 +19,7 @@ from budgets.store.book import Book, locked, read
 from spendgate.dashboard import paging
 from spendgate.dashboard.access import back, owners_only
 from spendgate.dashboard.forms import filters_of
+from spendgate.dashboard.history import told_once
 
 EXCERPT = 2000
 ACTIONS = {
@@ -58,7 +59,7 @@ def run(request: HttpRequest, id: str) -> HttpResponse:
         "steps": paging.newest_first(request, steps, cursor="steps"),
         "ends": ends.order_by("id"),
         "queued": Payload.objects.filter(run=id, kind=Payload.Kind.INPUT, turn="").count(),
-        "page": paging.newest_first(request, Event.objects.filter(run=id)),
+        "page": paging.newest_first(request, told_once(Event.objects.filter(run=id))),
         "section": "runs",
     }
     return render(request, "runs/page.html", context)

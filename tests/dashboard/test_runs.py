@@ -87,6 +87,14 @@ def test_the_history_says_who_decided_what_with_before_and_after(web, run_out):
     assert "Work was stopped" in text_of(web.get("/history?type=all"))
 
 
+def test_a_raise_on_a_card_is_one_line_of_the_history(web, run_out):
+    card = run_out()
+    web.post(f"/cards/{card.id}/answer", {"choice": "double"})
+    for page in ("/history", f"/cards/{card.id}"):
+        assert text_of(web.get(page)).count("owner dashboard The ") == 1
+    assert text_of(web.get("/history?type=all")).count("owner dashboard The ") == 2
+
+
 def test_the_history_is_filtered_and_paged(web):
     with locked() as book:
         for number in range(60):
