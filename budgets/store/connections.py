@@ -30,6 +30,8 @@ _SQLITE_PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",
     "fullfsync = ON",
+    # Turns rewrite the same pages again and again, so rarer checkpoints copy far fewer in all.
+    "wal_autocheckpoint = 8000",
     "journal_size_limit = 67108864",
 )
 _threads = ThreadPoolExecutor(max_workers=6, thread_name_prefix="database")
