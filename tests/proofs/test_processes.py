@@ -45,6 +45,12 @@ def test_twenty_turns_at_once_never_pass_the_ceiling(at_once, round):
     assert (budget("brain total")["reserved"], budget("brain total")["card"]) == ("0.90", None)
 
 
+def test_a_long_race_fills_the_ceiling_exactly(at_once):
+    set_limit("brain total", 180)
+    waves = [at_once(50, "/turns", {"reserve": {"usd": 1}}) for _ in range(4)]
+    assert sum(waves, Counter()) == {201: 180, 429: 20}
+
+
 def test_no_spend_is_lost_between_servers(at_once):
     set_limit("brain total", 1000)
     for _ in range(4):
