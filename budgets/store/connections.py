@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 LOCK_SECONDS = 10
+GIVE_WAY_SECONDS = 0.05
 # PostgreSQL's "read-only transaction" and "idle in transaction" are internal errors.
 DATABASE_AWAY = (OperationalError, InterfaceError, InternalError)
 
@@ -35,6 +37,7 @@ _SQLITE_PRAGMAS = (
     "journal_size_limit = 67108864",
 )
 _threads = ThreadPoolExecutor(max_workers=6, thread_name_prefix="database")
+_locked_out: set[int] = set()
 
 
 def prepare_sqlite(connection: BaseDatabaseWrapper, **_: object) -> None:
@@ -49,15 +52,26 @@ def prepare_sqlite(connection: BaseDatabaseWrapper, **_: object) -> None:
 
 def _retry_while_locked(execute: Callable[..., Any], *statement: Any) -> Any:
     # SQLite's own busy handler backs off so far that a busy writer starves everyone else.
-    deadline = time.monotonic() + LOCK_SECONDS
-    while True:
-        try:
-            return execute(*statement)
-        except OperationalError as error:
-            code = getattr(error.__cause__, "sqlite_errorcode", 0)
-            if code & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.001)
+    deadline, thread = time.monotonic() + LOCK_SECONDS, threading.get_ident()
+    try:
+        while True:
+            try:
+                return execute(*statement)
+            except OperationalError as error:
+                code = getattr(error.__cause__, "sqlite_errorcode", 0)
+                if code & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                _locked_out.add(thread)
+                time.sleep(0.001)
+    finally:
+        _locked_out.discard(thread)
+
+
+def give_way() -> None:
+    """SQLite's lock has no queue. Let this process's threads that wait for it go first."""
+    deadline = time.monotonic() + GIVE_WAY_SECONDS
+    while _locked_out and time.monotonic() < deadline:
+        time.sleep(0.001)
 
 
 @contextmanager

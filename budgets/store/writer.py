@@ -15,7 +15,7 @@ from django.db import connection
 
 from budgets.errors import Rejected, Unavailable
 from budgets.store.book import Book, HotRows, locked
-from budgets.store.connections import DATABASE_AWAY, LOCK_SECONDS
+from budgets.store.connections import DATABASE_AWAY, LOCK_SECONDS, give_way
 
 T = TypeVar("T")
 
@@ -119,6 +119,7 @@ class Writer:
     def _work(self, loop: asyncio.AbstractEventLoop) -> None:
         while True:
             taken = [self._jobs.get()]
+            give_way()
             while len(taken) < MAX_BATCH and not self._jobs.empty():
                 taken.append(self._jobs.get())
             if jobs := [job for job in taken if job]:
