@@ -99,16 +99,14 @@ def _with_own_limit(book: Book, default: Slot) -> list[str]:
 def _periods_reaching(book: Book, slot: Slot, amount: int) -> int:
     count = PAST[slot.window]
     span = timedelta(days={"day": 1, "week": 7, "month": 30.5}[slot.window] * count)
-    recent = Period.objects.filter(end__gt=book.now - span).values_list("key", flat=True)
-    periods = list(recent.filter(window=slot.window).order_by("-start")[:count])
+    recent = Period.objects.filter(window=slot.window, end__gt=book.now - span)
+    periods = list(recent.order_by("-start").values_list("key", flat=True)[:count])
     reaching = Total.objects.alias(amount=spent_in(slot.unit)).filter(amount__gte=amount)
     names = [slot.name]
     if slot.tier == "default":
-        # A name reaches an amount in a period only if it does in a longer one, which are fewer.
-        longer = recent.filter(window="week") if slot.window == "day" else [FOREVER]
+        # Only a name that has spent the amount in all can have spent it in one period.
         under = reaching.filter(scope=slot.scope).exclude(name__in=_with_own_limit(book, slot))
-        suspects = under.filter(period__in=longer).values_list("name", flat=True).distinct()
-        names = list(suspects[: FEW_NAMES + 1])
+        names = list(under.filter(period=FOREVER).values_list("name", flat=True)[: FEW_NAMES + 1])
         if len(names) > FEW_NAMES:
             in_period = Exists(under.filter(period=OuterRef("key")))
             return Period.objects.filter(in_period, key__in=periods).count()

@@ -51,6 +51,16 @@ def test_a_default_is_tried_on_each_role_that_has_no_limit_of_its_own(apply, age
     assert "each role, day, usd: $4.00 would have been reached on 2 of the last 30 days" in out
 
 
+def test_a_day_that_a_new_zone_lays_across_two_weeks_is_counted(apply, agent, clock):
+    agent.spend(1, role="other")
+    apply("{timezone: Asia/Tokyo, budget: {brain: {day: 99}}}", "--yes")
+    for time in ("2026-03-15T20:00Z", "2026-03-16T03:00Z"):
+        clock(time)
+        agent.spend(2, role="a")
+    out = apply("budget: {role: {day: 4}}", "--dry-run").out
+    assert "$4.00 would have been reached on 1 of the last 30 days" in out
+
+
 def test_a_dry_run_says_how_many_recent_runs_would_have_reached_the_limit(apply, agent):
     for run, usd in (("a", 1), ("b", 3), ("c", 4)):
         agent.spend(usd, scenario="news", run=run)
