@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile
+# Most of what is installed is never imported. The rest is compiled at its first use, and kept.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run demo test lint bench bench-pages faults constraints
 
@@ -11,8 +14,8 @@ demo: .venv/.run
 	$(BIN)/spendgate demo $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
-	TEST_DATABASE=postgres $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) $(ARGS)
+	TEST_DATABASE=postgres $(PYTEST) $(ARGS)
 
 lint: export SPENDGATE_DATA := $(CURDIR)/.venv/lint-data
 lint: export DATABASE_URL :=

@@ -1,6 +1,7 @@
 """The `spendgate` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import gc
 import os
 import sys
 from importlib import import_module
@@ -41,6 +42,8 @@ class Parser(argparse.ArgumentParser):
 
 
 def main() -> NoReturn:
+    # Imports and batches of turns make many objects and little garbage.
+    gc.set_threshold(10_000)
     listing = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
     parser = Parser(
         prog="spendgate",

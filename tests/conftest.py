@@ -1,5 +1,6 @@
 """Fixtures. Every test commits for real, and the next one starts from empty tables."""
 
+import gc
 import os
 import shutil
 from datetime import datetime
@@ -18,17 +19,25 @@ from tests.support.installation import Installation, api_client
 from tests.support.programs import Postgres, Redis, postgres_program
 
 ON_POSTGRES = os.environ.get("TEST_DATABASE") == "postgres"
+# These go first, so that no worker is left alone with a long test at the end.
+SLOW_FOLDERS = ("dashboard", "money", "proofs", "stories", "telegram")
 # Playwright keeps an event loop in the tests' thread.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 
 
 def pytest_collection_modifyitems(config, items):
     """The PostgreSQL pass repeats only the tests that depend on the database."""
+    items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
     if ON_POSTGRES:
         same = {i for i in items if "migrated" not in i.fixturenames or "page" in i.fixturenames}
         same -= {item for item in items if item.get_closest_marker("both_databases")}
         config.hook.pytest_deselected(items=list(same))
         items[:] = [item for item in items if item not in same]
+
+
+def pytest_collection_finish():
+    """What is imported by now stays for good, so the collector need not walk it again."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

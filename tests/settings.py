@@ -1,12 +1,15 @@
 """The product's settings on a scratch database. TEST_DATABASE=postgres chooses PostgreSQL."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
 
 from tests.support.installation import NOWHERE
 from tests.support.programs import Postgres, postgres_program
+
+gc.set_threshold(10_000)
 
 OUTSIDE = ("SPENDGATE_", "TELEGRAM_", "OPENAI_", "ANTHROPIC_", "CELERY_", "PG")
 for name in list(os.environ):

@@ -57,7 +57,6 @@ def serve(listener: socket.socket) -> None:
     config.load()
     # What is loaded by now stays for good, so the collector need not walk it again and again.
     gc.freeze()
-    gc.set_threshold(10_000)
     _Server(config).run([listener])
 
 

@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from spendgate_client import AsyncSpendgate, Spendgate
-from tests.support.installation import ROOT, Installation
+from tests.support.installation import PLAIN, ROOT, Installation
 from tests.support.providers import Provider
 
 
@@ -96,7 +96,7 @@ class Relay(BaseHTTPRequestHandler):
 def link(server):
     with (
         ThreadingHTTPServer(("127.0.0.1", 0), Relay) as link,
-        httpx.Client(base_url=server.url, timeout=60, trust_env=False) as link.client,
+        httpx.Client(base_url=server.url, **PLAIN) as link.client,
     ):
         link.url = f"http://127.0.0.1:{link.server_port}"
         link.seen, link.loses, link.is_down = [], [], False

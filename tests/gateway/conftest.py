@@ -4,6 +4,7 @@ import openai
 import pytest
 
 from tests.gateway.calls import RATE, set_rate
+from tests.support.installation import PLAIN
 from tests.support.providers import Provider
 
 
@@ -30,8 +31,7 @@ def gateway(server, provider, agent):
     """Plain HTTP to the gateway, with the model "test" at the test rate."""
     set_rate("test", RATE)
     headers = {"Authorization": f"Bearer {agent.token}"}
-    options = {"timeout": 60, "trust_env": False, "verify": False}
-    with httpx.Client(base_url=server.url, headers=headers, **options) as client:
+    with httpx.Client(base_url=server.url, headers=headers, **PLAIN) as client:
         yield client
 
 

@@ -22,10 +22,17 @@ def demo(tmp_path_factory):
         yield demo
 
 
+@pytest.fixture(scope="module")
+def cookies(browser, demo):
+    with browser.new_context() as context:
+        context.new_page().goto(demo.link)
+        return context.cookies()
+
+
 @pytest.fixture
-def visit(page, demo):
+def visit(page, demo, cookies):
     page.add_init_script(WATCH_POLICY)
-    page.goto(demo.link)
+    page.context.add_cookies(cookies)
     return lambda path: page.goto(demo.url + path)
 
 
@@ -86,6 +93,7 @@ def test_the_ledger_downloads_as_a_file(page, visit):
 
 
 def test_the_demos_paused_run_finishes_after_a_raise(page, visit):
+    visit("/")
     expect(page.get_by_text("This fleet is simulated")).to_be_visible()
     visit("/budgets?scope=run&q=newsletter")
     page.locator(".budgets th a").first.click()

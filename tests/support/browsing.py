@@ -38,8 +38,8 @@ def type_password(page, name, password, button="Sign in"):
 
 def faults(page):
     """Serious findings of axe-core, script errors, policy violations, and sideways scrolling."""
-    page.evaluate(AXE.read_text())
-    found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
+    check = "axe.run({resultTypes: ['violations'], preload: false}).then((r) => r.violations)"
+    found = page.evaluate(f"{AXE.read_text()};\n{check}")
     serious = [v for v in found if v["impact"] in ("serious", "critical")]
     is_too_wide = page.evaluate("document.documentElement.scrollWidth > innerWidth")
     return [

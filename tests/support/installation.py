@@ -12,11 +12,13 @@ from tests.support.programs import eventually
 
 ROOT = Path(__file__).parents[2]
 NOWHERE = "http://127.0.0.1:9"
+# Servers here speak plain HTTP, and loading certificates would take longer than most tests.
+PLAIN = {"timeout": 60, "trust_env": False, "verify": False}
 
 
 def api_client(url, token):
     headers = {"Authorization": f"Bearer {token}"}
-    return httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=60, trust_env=False)
+    return httpx.Client(base_url=f"{url}/api/v1", headers=headers, **PLAIN)
 
 
 class Process:
@@ -84,7 +86,7 @@ class Installation:
     def serve(self, port=0, command="serve"):
         server = self.start(command, "--port", port)
         server.url = server.wait_for(r"Listening on (http://\S+)")[1]
-        assert httpx.get(f"{server.url}/healthz", timeout=60, trust_env=False).is_success
+        assert httpx.get(f"{server.url}/healthz", **PLAIN).is_success
         return server
 
     def worker(self):
