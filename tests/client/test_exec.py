@@ -88,7 +88,9 @@ def test_ctrl_c_in_a_terminal_reaches_the_command_which_can_still_report(env):
     script = "trap 'echo \"$0\"; exit 1' INT; echo begun; read line"
     command = ["spendgate-exec", "--", "sh", "-c", script, json.dumps(result(0.3))]
     keyboard, terminal = pty.openpty()
-    login = "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
+    # Tests that were started in the background pass on that Ctrl-C is to be ignored.
+    login = "import os, signal, sys; signal.signal(signal.SIGINT, signal.SIG_DFL); "
+    login += "os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
     with subprocess.Popen(["python", "-c", login, *command], env=env, stdin=terminal) as process:
         assert os.read(keyboard, 5) == b"begun"
         os.write(keyboard, b"\x03")
