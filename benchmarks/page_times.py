@@ -29,7 +29,11 @@ QUERIES = {
     "spend": ["", "?window=total", "?by=role"],
     "ledger": ["", "?role=reviewer", "?show=subscription", "?show=corrections", "?run={run}"],
     "runs": ["", "?scenario=pr-review", "?state=completed"],
-    "limit-edit": ["", *(f"?scope=role&window=day&amount={amount}" for amount in (4, 100))],
+    "limit-edit": [
+        "",
+        *(f"?scope=role&window=day&amount={amount}" for amount in (2, 4, 100)),
+        "?scope=role&window=month&amount=40",
+    ],
 }
 
 

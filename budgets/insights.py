@@ -7,7 +7,9 @@ from django.db.models import Exists, FloatField, Func, OuterRef, QuerySet, Sum
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
+from budgets import leaders
 from budgets.amounts import COUNTED_UNITS, show
+from budgets.leaders import PAST
 from budgets.limits import Budget, Slot
 from budgets.models import Entry, Period, Run, Share, Total, Turn
 from budgets.models.ledger import FOREVER
@@ -17,9 +19,7 @@ from budgets.windows import FOLLOWS, RUN_WINDOWS
 RATE_SPAN = timedelta(hours=1)
 RATE_ROWS = 200
 RUN_ROWS = 2000
-PAST = {"day": 30, "week": 12, "month": 12}
 PAST_RUNS = 100
-FEW_NAMES = 50
 
 
 class Spender(NamedTuple):
@@ -92,26 +92,26 @@ def backtest(book: Book, slot: Slot, amount: int) -> str:
     return f"{limit} would have been reached {word} {reached} of the last {count} {slot.window}s."
 
 
-def _with_own_limit(book: Book, default: Slot) -> list[str]:
-    return [slot.name for slot in book.config.limits if slot.name and slot.default == default]
+def _with_own_limit(book: Book, default: Slot) -> set[str]:
+    return {
+        name
+        for scope, name, window, unit in book.config.limits
+        if name and (scope, "", window, unit) == default
+    }
 
 
 def _periods_reaching(book: Book, slot: Slot, amount: int) -> int:
-    count = PAST[slot.window]
-    span = timedelta(days={"day": 1, "week": 7, "month": 30.5}[slot.window] * count)
-    recent = Period.objects.filter(window=slot.window, end__gt=book.now - span)
-    periods = list(recent.order_by("-start").values_list("key", flat=True)[:count])
-    reaching = Total.objects.alias(amount=spent_in(slot.unit)).filter(amount__gte=amount)
-    names = [slot.name]
-    if slot.tier == "default":
-        # Only a name that has spent the amount in all can have spent it in one period.
-        under = reaching.filter(scope=slot.scope).exclude(name__in=_with_own_limit(book, slot))
-        names = list(under.filter(period=FOREVER).values_list("name", flat=True)[: FEW_NAMES + 1])
-        if len(names) > FEW_NAMES:
-            in_period = Exists(under.filter(period=OuterRef("key")))
-            return Period.objects.filter(in_period, key__in=periods).count()
-    keys = [Total.key_of(period, slot.scope, name) for period in periods for name in names]
-    return reaching.filter(key__in=keys).values("period").distinct().count()
+    past = leaders.recent_totals(book, slot.window)
+    if slot.tier != "default":
+        totals = book.totals.get_all(Total.key_of(t.period, slot.scope, slot.name) for t in past)
+        return sum(total.spent.get(slot.unit, 0) >= amount for total in totals)
+    others = _with_own_limit(book, slot)
+    known = {total.period: leaders.reach(total, slot, amount, others) for total in past}
+    unknown = [period for period, reached in known.items() if reached is None]
+    under = Total.objects.filter(period=OuterRef("key"), scope=slot.scope).exclude(name__in=others)
+    reaching = under.alias(amount=spent_in(slot.unit)).filter(amount__gte=amount)
+    found = Period.objects.filter(Exists(reaching), key__in=unknown).count()
+    return found + sum(map(bool, known.values()))
 
 
 def _runs_reaching(book: Book, slot: Slot, amount: int) -> tuple[int, int]:

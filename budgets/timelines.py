@@ -11,7 +11,7 @@ from django.db.models.functions import Cast
 
 from budgets.amounts import COUNTED_UNITS, DOLLAR_UNITS, ONE
 from budgets.forecasts import DAY, key_in, roughly, spent_during
-from budgets.insights import PAST
+from budgets.leaders import PAST
 from budgets.limits import Budget
 from budgets.models import Entry, Period, Total, Turn
 from budgets.store.book import Book

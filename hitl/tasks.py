@@ -11,7 +11,7 @@ from celery import Task, shared_task
 from django.db import close_old_connections, connection
 from kombu.exceptions import OperationalError as BrokerAway
 
-from budgets import retention, upkeep
+from budgets import leaders, retention, upkeep
 from budgets.store.book import read
 from budgets.store.connections import DATABASE_AWAY
 from hitl import deliveries, webhooks
@@ -50,6 +50,12 @@ def prune() -> None:
         retention.prune()
         book = read()
         deliveries.prune(book.now - timedelta(days=book.brain.retention_days))
+
+
+@shared_task(expires=3600)
+def note_leaders() -> None:
+    with _database("note the largest spenders"):
+        leaders.note()
 
 
 def prompt(task: "Task[..., Any]", *args: object) -> bool:

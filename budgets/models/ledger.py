@@ -9,6 +9,7 @@ from django.db import models
 from budgets.amounts import COUNTED_UNITS, ONE, Amounts
 
 FOREVER = "ever"
+LEADERS = "leaders"
 
 
 class Period(models.Model):
@@ -36,7 +37,7 @@ class Total(models.Model):
     # The part of `spent` whose ledger rows are gone.
     pruned = models.JSONField(default=dict)
     # Small notes by "kind:unit": the latest stop, the limit that a warning was given for, and
-    # what a `from_now` limit leaves out.
+    # what a `from_now` limit leaves out. The brain's total of a past period also has its LEADERS.
     marks = models.JSONField(default=dict)
 
     class Meta:

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from budgets.actors import NOBODY, Actor
 from budgets.models import Brain, Entry, Event, Run, Session, Share, Stop, Total, Turn
-from budgets.models.ledger import FOREVER
+from budgets.models.ledger import FOREVER, LEADERS
 from budgets.names import new_id
 from budgets.store import rulebook, tables
 from budgets.store.calendar import Calendar
@@ -93,7 +93,10 @@ class Book:
         return _total_keys(day.key, week.key, month.key, *names)
 
     def totals_to_change(self, place: Place, at: datetime, model: str = "") -> list[Total]:
-        return self.totals.save_all(self.total_keys(place, at, model), self.total)
+        totals = self.totals.save_all(self.total_keys(place, at, model), self.total)
+        for total in totals:
+            total.marks.pop(LEADERS, None)
+        return totals
 
     def emit(
         self,

@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-from budgets.insights import FEW_NAMES
 from budgets.store.book import read
 from tests.limits.samples import FOLDER, NATIVE, config, save
 from tests.support.cast import budget, events, raise_to, set_limit
@@ -37,16 +36,11 @@ def test_a_dry_run_says_what_would_happen_and_changes_nothing(apply, agent, cloc
     assert budget("brain day")["limit"] == "20.00"
 
 
-@pytest.mark.parametrize("others", [0, FEW_NAMES + 1])
-def test_a_default_is_tried_on_each_role_that_has_no_limit_of_its_own(apply, agent, clock, others):
+def test_a_default_is_tried_on_each_role_that_has_no_limit_of_its_own(apply, agent, clock):
     for day, roles in ((5, ["own"]), (6, ["a", "b"]), (7, ["a"])):
         clock(f"2026-03-0{day}T12:00Z")
         for role in roles:
             agent.spend(4, role=role)
-    for day in (9, 10):
-        clock(f"2026-03-{day:02}T12:00Z")
-        for number in range(others):
-            agent.spend(3, role=f"steady-{number}")
     out = apply("{budget: {role: {day: 4}}, roles: {own: {day: 9}}}", "--dry-run").out
     assert "each role, day, usd: $4.00 would have been reached on 2 of the last 30 days" in out
 
