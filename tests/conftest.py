@@ -14,7 +14,7 @@ from budgets import audit
 from hitl import people
 from hitl.models import Person
 from spendgate.schema import migrate
-from tests.support.cast import PASSWORD, Agent, empty_tables
+from tests.support.cast import PASSWORD, Agent, empty_tables, stop_deliveries
 from tests.support.installation import Installation, api_client
 from tests.support.programs import Postgres, Redis, postgres_program
 
@@ -23,6 +23,11 @@ ON_POSTGRES = os.environ.get("TEST_DATABASE") == "postgres"
 SLOW_FOLDERS = ("dashboard", "money", "proofs", "stories", "telegram")
 # Playwright keeps an event loop in the tests' thread.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, because tests often wait for a server."""
+    return os.cpu_count() + 1
 
 
 def pytest_collection_modifyitems(config, items):
@@ -127,6 +132,7 @@ def server(running_server, database):
     """`spendgate serve`, shared by a module's tests. It must log no traceback."""
     logged = len(running_server.output)
     yield running_server
+    stop_deliveries()
     assert "Traceback" not in running_server.output[logged:], running_server.output[logged:]
 
 

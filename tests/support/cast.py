@@ -16,7 +16,9 @@ from budgets.store.book import locked, read
 from budgets.turns import admission, settlement
 from budgets.turns.asks import Admitted, Ask
 from hitl import answers, cards, tasks
-from hitl.models import Person
+from hitl.dispatch import dispatch
+from hitl.models import Delivery, Outbox, Person
+from tests.support.programs import eventually
 from tests.support.telegram import OWNER_ID
 
 OWNER = Actor("owner", "dashboard")
@@ -30,6 +32,13 @@ def empty_tables():
                 cursor.execute(f"DELETE FROM {model._meta.db_table}")
         book.brain = Brain(decisions=book.brain.decisions + 1)
         book.save_brain()
+
+
+def stop_deliveries():
+    """The tables must not be emptied under a worker that is still sending."""
+    dispatch()
+    Delivery.objects.filter(state=Delivery.State.WAITING).update(state=Delivery.State.DROPPED)
+    eventually(lambda: not Outbox.objects.exclude(holder="").exists())
 
 
 def link(person, telegram_id=OWNER_ID):
