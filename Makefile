@@ -36,19 +36,24 @@ faults: .venv/.dev
 	$(BIN)/python -m benchmarks.faults $(ARGS)
 
 constraints:
-	$(PYTHON) -m venv --clear .venv
+	$(PYTHON) -m venv --clear --upgrade-deps .venv
 	$(INSTALL) --editable '.[dev]'
 	sed -i.old '2,$$d' constraints.txt && rm constraints.txt.old
-	$(BIN)/pip freeze --exclude-editable >> constraints.txt
+	$(BIN)/pip freeze --all --exclude setuptools --exclude-editable >> constraints.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Spendgate needs Python 3.11 or later. Name one: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
-.venv/.run: pyproject.toml constraints.txt | $(BIN)/pip
+# The pip that comes with Python 3.11 takes twice as long over the rest.
+.venv/.pip: | $(BIN)/pip
+	$(INSTALL) --constraint constraints.txt pip
+	@touch $@
+
+.venv/.run: pyproject.toml constraints.txt | .venv/.pip
 	$(INSTALL) --constraint constraints.txt --editable .
 	@touch $@
 
-.venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.dev: pyproject.toml constraints.txt | .venv/.pip
 	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/.run
