@@ -9,11 +9,11 @@ from django.db.models.functions import Cast
 
 from budgets import leaders
 from budgets.amounts import COUNTED_UNITS, show
-from budgets.leaders import PAST
 from budgets.limits import Budget, Slot
 from budgets.models import Entry, Period, Run, Share, Total, Turn
 from budgets.models.ledger import FOREVER
 from budgets.store.book import Book
+from budgets.timelines import PAST, recent_totals
 from budgets.windows import FOLLOWS, RUN_WINDOWS
 
 RATE_SPAN = timedelta(hours=1)
@@ -101,10 +101,10 @@ def _with_own_limit(book: Book, default: Slot) -> set[str]:
 
 
 def _periods_reaching(book: Book, slot: Slot, amount: int) -> int:
-    past = leaders.recent_totals(book, slot.window)
     if slot.tier != "default":
-        totals = book.totals.get_all(Total.key_of(t.period, slot.scope, slot.name) for t in past)
+        totals = recent_totals(book, Budget(*slot))
         return sum(total.spent.get(slot.unit, 0) >= amount for total in totals)
+    past = recent_totals(book, Budget("brain", "", slot.window))
     others = _with_own_limit(book, slot)
     known = {total.period: leaders.reach(total, slot, amount, others) for total in past}
     unknown = [period for period, reached in known.items() if reached is None]

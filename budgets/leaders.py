@@ -6,34 +6,25 @@ They are noted in the marks of the brain's total, and dropped when late spend ch
 import heapq
 import time
 from collections.abc import Collection
-from datetime import timedelta
 
-from budgets.limits import Slot
-from budgets.models import Period, Total
+from budgets.limits import Budget, Slot
+from budgets.models import Total
 from budgets.models.ledger import LEADERS
-from budgets.store.book import Book, locked, read
+from budgets.store.book import locked, read
+from budgets.timelines import PAST, recent_totals
 
-# How many periods a dry run, or a budget's page, looks back on.
-PAST = {"day": 30, "week": 12, "month": 12}
 MOST = 20
 
 Leaders = list[tuple[int, str]]
-
-
-def recent_totals(book: Book, window: str) -> list[Total]:
-    """The brain's totals in the periods that a dry run looks back on."""
-    span = timedelta(days={"day": 1, "week": 7, "month": 30.5}[window] * PAST[window])
-    recent = Period.objects.filter(window=window, end__gt=book.now - span).order_by("-start")
-    periods = recent.values_list("key", flat=True)[: PAST[window]]
-    return book.totals.get_all(Total.key_of(period, "brain", "") for period in periods)
 
 
 def note() -> None:
     """Note them where they are missing. The lock is held for one period at a time."""
     past = read()
     for window in PAST:
-        for total in recent_totals(past, window):
-            if LEADERS not in total.marks and total.period != past.periods.key(window):
+        for total in recent_totals(past, Budget("brain", "", window)):
+            is_over = total.period != past.periods.key(window)
+            if is_over and total.spent and LEADERS not in total.marks:
                 with locked() as book:
                     book.totals.save(book.total(total.key)).marks[LEADERS] = {
                         scope: _of(total.period, scope) for scope in ("role", "scenario")

@@ -11,13 +11,14 @@ from django.db.models.functions import Cast
 
 from budgets.amounts import COUNTED_UNITS, DOLLAR_UNITS, ONE
 from budgets.forecasts import DAY, key_in, roughly, spent_during
-from budgets.leaders import PAST
 from budgets.limits import Budget
 from budgets.models import Entry, Period, Total, Turn
 from budgets.store.book import Book
 from budgets.windows import FOLLOWS, span_at
 
 HOUR = timedelta(hours=1)
+# How many windows back a budget's page and a dry run look.
+PAST = {"day": 30, "week": 12, "month": 12}
 RUN_SLICES = 20
 TOTAL_DAYS_BACK, TOTAL_DAYS_AHEAD = 30, 7
 # Totals are kept by the day. Finer slices come from the ledger, so the rows read are bounded.
@@ -66,6 +67,12 @@ def past_windows(book: Book, budget: Budget) -> list[tuple[Period, Total]]:
     periods = list(past[: PAST[window]])[::-1]
     book.totals.want(*(key_in(budget, period.key) for period in periods))
     return [(period, book.total(key_in(budget, period.key))) for period in periods]
+
+
+def recent_totals(book: Book, budget: Budget) -> list[Total]:
+    """Idle windows are not stored, so the past ones can reach further back than `PAST` says."""
+    span = DAY * {"day": 1, "week": 7, "month": 30.5}[budget.window] * PAST[budget.window]
+    return [total for period, total in past_windows(book, budget) if period.end > book.now - span]
 
 
 def _edges(book: Book, budget: Budget) -> list[datetime]:

@@ -66,3 +66,9 @@ def test_the_roles_of_a_day_that_is_noted_are_not_read(database, clock):
     tasks.note_leaders()
     Total.objects.filter(scope="role").delete()
     assert times_reached(4) == 1
+
+
+def test_a_day_from_before_an_idle_month_is_not_counted(agent, clock):
+    spend_on("01-05", agent, clock, a=5)
+    spend_on("03-09", agent, clock, a=1)
+    assert (times_reached(4), times_reached(4, window="month")) == (0, 1)
