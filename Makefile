@@ -1,11 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+IN_PARALLEL := -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+PYTEST := $(BIN)/pytest $(IN_PARALLEL) --ignore tests/real_agents
+# Without npm, the tests of the real coding agents skip, and say why.
+AGENTS := $(if $(shell command -v npm),tests/real_agents/programs/node_modules/.installed)
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile
 # Most of what is installed is never imported. The rest is compiled at its first use, and kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo test lint bench bench-pages faults constraints
+.PHONY: run demo test test-agents lint bench bench-pages faults constraints
 
 run: .venv/.run
 	$(BIN)/spendgate serve $(ARGS)
@@ -13,9 +16,13 @@ run: .venv/.run
 demo: .venv/.run
 	$(BIN)/spendgate demo $(ARGS)
 
-test: .venv/.dev
+test: .venv/.dev $(AGENTS)
 	$(PYTEST) $(ARGS)
 	TEST_DATABASE=postgres $(PYTEST) $(ARGS)
+	$(if $(ARGS),,tests/real_agents/run $(IN_PARALLEL))
+
+test-agents: .venv/.dev $(AGENTS)
+	tests/real_agents/run $(ARGS)
 
 lint: export SPENDGATE_DATA := $(CURDIR)/.venv/lint-data
 lint: export DATABASE_URL :=
@@ -57,3 +64,7 @@ $(BIN)/pip:
 .venv/.dev: pyproject.toml constraints.txt | .venv/.pip
 	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/.run
+
+tests/real_agents/programs/node_modules/.installed: tests/real_agents/programs/package.json
+	cd $(<D) && npm install --no-audit --no-fund --no-package-lock --loglevel error
+	@touch $@

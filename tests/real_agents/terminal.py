@@ -1,0 +1,127 @@
+"""A person's terminal: an empty home, a scratch project, and the pinned coding agents on PATH."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from tests.support.counting_provider import prose
+from tests.support.installation import ROOT
+
+PROGRAMS = Path(__file__).parent / "programs" / "node_modules" / ".bin"
+NO_CALLS_HOME = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_TELEMETRY": "1",
+    "DISABLE_AUTOUPDATER": "1",
+    "DISABLE_ERROR_REPORTING": "1",
+}
+TASK = "Read the notes."
+CLAUDE = ["claude", "-p", TASK, "--output-format", "json", "--allowedTools", "Bash"]
+CODEX = ["codex", "exec", "--skip-git-repo-check", "-s", "danger-full-access", TASK]
+CODEX_CONFIG = """
+model_provider = "spendgate"
+
+[model_providers.spendgate]
+name = "Spendgate"
+base_url = "{url}"
+env_key = "SPENDGATE_KEY"
+wire_api = "responses"
+
+[agents]
+# By default Codex runs three sub-agents at most.
+max_threads = 4
+"""
+NOTES, NOTE_BYTES = 120, 8000
+
+
+class Session:
+    """One start of a program. Its output goes to files, so that it never blocks on a pipe."""
+
+    def __init__(self, command, env, folder, logs):
+        logs.mkdir()
+        self._stdout, self._stderr = logs / "stdout", logs / "stderr"
+        with self._stdout.open("w") as stdout, self._stderr.open("w") as stderr:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
+            self.popen = subprocess.Popen(
+                command, env=env, cwd=folder, start_new_session=True, **streams
+            )
+
+    @property
+    def stdout(self):
+        return self._stdout.read_text()
+
+    @property
+    def stderr(self):
+        return self._stderr.read_text()
+
+    @property
+    def result(self):
+        """Claude Code's closing report, with `result` and `total_cost_usd`."""
+        return json.loads(self.stdout)
+
+    def finish(self, seconds=150):
+        self.status = self.popen.wait(seconds)
+        return self
+
+    def kill(self):
+        with suppress(ProcessLookupError):
+            os.killpg(self.popen.pid, signal.SIGKILL)
+        self.popen.wait()
+
+
+class Terminal:
+    """Programs get `env` and nothing else of this machine's environment."""
+
+    def __init__(self, folder):
+        self.folder, self.home, self.project = folder, folder / "home", folder / "project"
+        self.sessions = []
+        commands = folder / "bin"
+        for made in (self.home / ".claude", self.home / ".codex", self.project / "notes", commands):
+            made.mkdir(parents=True)
+        for number in range(NOTES):
+            note = prose(NOTE_BYTES // 4, seed=number)[:NOTE_BYTES]
+            (self.project / "notes" / f"{number}.txt").write_text(note)
+        (commands / "node").symlink_to(shutil.which("node"))
+        (commands / "python").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+        (commands / "spendgate-exec").write_text(
+            '#!/bin/sh\nexec python -m spendgate_client._exec "$@"\n'
+        )
+        for name in ("python", "spendgate-exec"):
+            (commands / name).chmod(0o755)
+        self.env = {
+            "PATH": f"{PROGRAMS}:{commands}:{os.defpath}",
+            "HOME": str(self.home),
+            "PYTHONPATH": str(ROOT / "client"),
+            **NO_CALLS_HOME,
+        }
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for session in self.sessions:
+            session.kill()
+
+    def connect(self, anthropic_url, openai_url, key):
+        """Point both programs at a server, as their set-up instructions say."""
+        self.env |= {
+            "ANTHROPIC_BASE_URL": anthropic_url,
+            "ANTHROPIC_AUTH_TOKEN": key,
+            "SPENDGATE_KEY": key,
+        }
+        (self.home / ".codex" / "config.toml").write_text(CODEX_CONFIG.format(url=openai_url))
+
+    def connect_to_gateway(self, server, key):
+        self.connect(f"{server.url}/anthropic", f"{server.url}/openai/v1", key)
+
+    def start(self, command, **env):
+        logs = self.folder / f"session-{len(self.sessions)}"
+        self.sessions.append(Session(command, self.env | env, self.project, logs))
+        return self.sessions[-1]
+
+    def run(self, command, **env):
+        return self.start(command, **env).finish()
