@@ -6,22 +6,24 @@ from dataclasses import dataclass
 from typing import Any, Concatenate, Generic, Literal, Never, TypeVar, overload
 
 from spendgate_client import _runner
-from spendgate_client._blocking import finish
+from spendgate_client._blocking import run_blocking
 from spendgate_client._connection import Connection
 from spendgate_client._costs import Amount
 from spendgate_client._errors import invalid
 from spendgate_client._gate import AsyncSpendgate, Spendgate
-from spendgate_client._runner import Scenario
 from spendgate_client._runs import AsyncRun, Run
+from spendgate_client._scenarios import AsyncRunnable, Runnable, Scenario
 from spendgate_client._turns import DEFAULT_TTL
 
 T = TypeVar("T", covariant=True)
 R = TypeVar("R")
-# What a skipped call returns.
+# What a skipped call returns: None with `skip_if_stopped`, and otherwise Never.
 Skipped = TypeVar("Skipped")
 
 
-class _Declared:
+class _AgentBase:
+    """What a sync and an async agent have in common."""
+
     _is_async: bool
 
     def __init__(self, function: Callable[..., Any], options: "_Decorator[Any]") -> None:
@@ -36,8 +38,11 @@ class _Declared:
         needs_input = takes_input and not _can_call(function, None)
 
         def call(run: AsyncRun, input: Any) -> Any:
-            given = [input] if needs_input or (takes_input and input is not None) else []
-            return function(run if self._is_async else Run(run), *given)
+            own_run = run if self._is_async else Run(run)
+            # With no input, a parameter that has a default keeps it.
+            if needs_input or (takes_input and input is not None):
+                return function(own_run, input)
+            return function(own_run)
 
         if not (_can_call(function, None) or _can_call(function, None, None)):
             raise invalid("function", "must take a run, and may take one input after it")
@@ -62,22 +67,22 @@ class _Declared:
         return str((await self._connection.request(request))["id"])
 
 
-class Agent(_Declared, Generic[T]):
+class Agent(_AgentBase, Runnable, Generic[T]):
     _is_async = False
 
     def __call__(self, input: Any = None, *, budget_usd: Amount | None = None) -> T:
         """Start a new run here, and return its result. Raises WorkloadPaused."""
-        result: T = finish(_runner.start(self._connection, self._scenario, input, budget_usd))
+        result: T = run_blocking(_runner.start(self._connection, self._scenario, input, budget_usd))
         return result
 
     def submit(
         self, input: Any = None, *, budget_usd: Amount | None = None, id: str | None = None
     ) -> str:
         """Leave a new run for a runner to start, and return its id."""
-        return finish(self._submit(input, budget_usd, id))
+        return run_blocking(self._submit(input, budget_usd, id))
 
 
-class AsyncAgent(_Declared, Generic[T]):
+class AsyncAgent(_AgentBase, AsyncRunnable, Generic[T]):
     _is_async = True
 
     async def __call__(self, input: Any = None, *, budget_usd: Amount | None = None) -> T:

@@ -11,13 +11,14 @@ T = TypeVar("T")
 
 
 class Blocking(Generic[A]):
-    """The sync face of an async object."""
+    """Wraps an async object, to offer its methods as sync ones."""
 
     def __init__(self, inner: A) -> None:
         self._inner = inner
 
 
-def finish(coroutine: Coroutine[Any, Any, T]) -> T:
+def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
+    """The result of a coroutine that never suspends."""
     try:
         coroutine.send(None)
     except StopIteration as stop:
@@ -29,8 +30,10 @@ def finish(coroutine: Coroutine[Any, Any, T]) -> T:
 def blocking(
     method: Callable[Concatenate[A, P], Coroutine[Any, Any, T]],
 ) -> Callable[Concatenate[Blocking[A], P], T]:
+    """The sync version of an async method, for a subclass of Blocking."""
+
     @wraps(method)
     def call(self: Blocking[A], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return finish(method(self._inner, *args, **kwargs))
+        return run_blocking(method(self._inner, *args, **kwargs))
 
     return call

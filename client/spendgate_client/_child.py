@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
-PASSED_ON = (
+FORWARDED_SIGNALS = (
     signal.SIGHUP,
     signal.SIGINT,
     signal.SIGQUIT,
@@ -21,24 +21,26 @@ QUIET_SECONDS = 0.3
 
 
 def run(command: Sequence[str], env: Mapping[str, str], read: Callable[[bytes], None]) -> int:
-    """The exit code, as a shell gives it. From here on, no signal that is passed on ends this
-    process, so that it can still settle."""
-    held: list[int] = []
+    """Returns the exit code as a shell would give it.
+
+    Signals go on to the command, and do not end this process, which still has a turn to settle.
+    """
+    early_signals: list[int] = []
     child = None
 
-    def pass_on(number: int, _: object) -> None:
+    def forward(number: int, _: object) -> None:
         if child is None:
-            held.append(number)
+            early_signals.append(number)
         elif not (number in (signal.SIGINT, signal.SIGQUIT) and _has_terminal()):
             child.send_signal(number)
 
-    for number in PASSED_ON:
+    for number in FORWARDED_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, pass_on)
+            signal.signal(number, forward)
     child = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, bufsize=0, close_fds=False)
     with child:
-        for waiting in held:
-            child.send_signal(waiting)
+        for early_signal in early_signals:
+            child.send_signal(early_signal)
         # If our own output is closed, so is the command's, as it would have been without us.
         with suppress(OSError):
             _copy_output(child, read)
@@ -61,7 +63,7 @@ def _copy_output(child: subprocess.Popen[bytes], read: Callable[[bytes], None]) 
 
 
 def _has_terminal() -> bool:
-    """A terminal sends Ctrl-C to the command too, and a second one may mean "quit at once"."""
+    """A terminal sends Ctrl-C to the command itself, which may take a second one as "quit"."""
     for stream in (0, 1, 2):
         with suppress(OSError):
             return os.tcgetpgrp(stream) == os.getpgrp()

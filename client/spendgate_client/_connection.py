@@ -7,16 +7,16 @@ import time
 from dataclasses import replace
 from typing import Any
 
+from spendgate_client._background import BackgroundSender, log
 from spendgate_client._errors import SpendgateError, Unavailable, invalid
 from spendgate_client._http import Http, Json, Request
-from spendgate_client._keeper import Keeper, log
 
 FIRST_PAUSE_SECONDS = 0.05
 LONGEST_PAUSE_SECONDS = 1.0
 
 
 class Connection:
-    """This one blocks: its coroutines never suspend."""
+    """A blocking connection: its coroutines never suspend. AsyncConnection is the other kind."""
 
     def __init__(
         self, url: str | None, key: str | None, retry_seconds: float, fail_open: bool
@@ -24,19 +24,19 @@ class Connection:
         self.http = Http(url, key)
         self.retry_seconds = retry_seconds
         self.fail_open = fail_open
-        self._keeper = Keeper(self.http)
+        self._background = BackgroundSender(self.http)
 
     @property
-    def keeper(self) -> Keeper:
-        if self._keeper.is_inherited:
-            self._keeper = Keeper(self.http)
-        return self._keeper
+    def background(self) -> BackgroundSender:
+        if self._background.belongs_to_parent_process:
+            self._background = BackgroundSender(self.http)
+        return self._background
 
     async def request(self, request: Request) -> Json:
-        """A busy budget is tried again too, unless the request says itself how long to wait."""
+        """Retries while the server is away, and on a busy budget unless the request has `wait`."""
         started, pause, deadline = time.monotonic(), FIRST_PAUSE_SECONDS, None
         wait = request.fields.get("wait")
-        passing = ["unavailable", "budget_busy"] if wait is None else ["unavailable"]
+        temporary = ["unavailable", "budget_busy"] if wait is None else ["unavailable"]
         while True:
             try:
                 return await self._send(request)
@@ -44,7 +44,7 @@ class Connection:
                 deadline = deadline or max(
                     time.monotonic() + self.retry_seconds, started + (wait or 0)
                 )
-                if error.category not in passing or time.monotonic() >= deadline:
+                if error.category not in temporary or time.monotonic() >= deadline:
                     raise
             await self.sleep(pause * random.uniform(0.5, 1))
             pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
@@ -53,19 +53,19 @@ class Connection:
                 request = replace(request, fields={**request.fields, "wait": left})
 
     async def report(self, request: Request) -> Json | None:
-        """For work that is done and paid for. What cannot be sent now is sent in the background."""
+        """Send news of finished work. If the server is away, it is sent in the background."""
         try:
             return await self.request(request)
         except Unavailable as error:
             log.warning("%s. Still trying to send %s.", str(error).rstrip("."), request.path)
-            self.keeper.send_later(request)
+            self.background.send_later(request)
             return None
         except (asyncio.CancelledError, KeyboardInterrupt, SystemExit):
-            self.keeper.send_later(request)
+            self.background.send_later(request)
             raise
 
     async def result_of(self, returned: Any) -> Any:
-        """The result of a caller's function, given what calling it returned."""
+        """Given what the caller's function returned, its result. Only an async one awaits it."""
         if inspect.iscoroutine(returned):
             returned.close()
             raise invalid("function", "is async, so it needs an async agent and AsyncSpendgate")

@@ -32,7 +32,7 @@ def by_unit(amounts: Amount | Mapping[str, Amount | None] | None) -> dict[str, s
     return {unit: str(amount) for unit, amount in named.items() if amount is not None}
 
 
-def fields_of(response: object, cost: CostOptions) -> Json:
+def settlement_fields(response: object, cost: CostOptions) -> Json:
     fields: Json = dict(cost)
     usage = by_unit(fields.pop("units", None))
     usage |= by_unit({unit: fields.pop(unit, None) for unit in ("usd", "tokens")})
@@ -42,11 +42,11 @@ def fields_of(response: object, cost: CostOptions) -> Json:
     fields["billing"] = "subscription" if fields.pop("subscription", False) else None
     if response is not None:
         fields["response"] = _providers.for_pricing(response)
-        fields["provider"] = cost.get("provider") or _providers.name_of(fields["response"])
+        fields["provider"] = cost.get("provider") or _providers.provider_of(fields["response"])
     return fields
 
 
-def estimate_of(reserved: Mapping[str, str]) -> Json:
+def reservation_as_estimate(reserved: Mapping[str, str]) -> Json:
     """What a turn that never said its cost is charged: all that it reserved."""
     usage = dict(reserved)
     listed = usage.pop("usd_list", None)

@@ -1,3 +1,5 @@
+"""The client's exceptions, and how the API's errors become them."""
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -39,7 +41,11 @@ class CreditExhausted(WorkloadPaused):
     """A run is paused because the provider's own credit has run out."""
 
 
-_PAUSES = {"budget": "budget_refused", "frozen": "frozen", "credit": "credit_exhausted"}
+_CATEGORY_BY_PAUSE_REASON = {
+    "budget": "budget_refused",
+    "frozen": "frozen",
+    "credit": "credit_exhausted",
+}
 
 
 def invalid(field: str, cause: str) -> SpendgateError:
@@ -49,7 +55,7 @@ def invalid(field: str, cause: str) -> SpendgateError:
 def pause_of(run: Mapping[str, Any], message: str, budgets: Sequence[Any] = ()) -> WorkloadPaused:
     reason = run["pause_reason"]
     kind = CreditExhausted if reason == "credit" else WorkloadPaused
-    pause = kind(message, _PAUSES.get(reason, "budget_refused"), budgets)
+    pause = kind(message, _CATEGORY_BY_PAUSE_REASON.get(reason, "budget_refused"), budgets)
     pause.run_id, pause.reason = run["id"], reason
     return pause
 
@@ -59,7 +65,7 @@ def error_of(error: Mapping[str, Any]) -> SpendgateError:
     category, message, run = error["category"], error["message"], error.get("run")
     if run and run["state"] == "paused":
         return pause_of(run, message, error.get("budgets", ()))
-    if category in (*_PAUSES.values(), "budget_busy"):
+    if category in (*_CATEGORY_BY_PAUSE_REASON.values(), "budget_busy"):
         return BudgetRefused(message, category, error.get("budgets", ()))
     if category == "unavailable":
         return Unavailable(message)

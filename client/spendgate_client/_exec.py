@@ -9,12 +9,12 @@ import time
 from collections.abc import Sequence
 
 from spendgate_client import _child, _providers
+from spendgate_client._background import log
 from spendgate_client._claude_code import Results
 from spendgate_client._costs import CostOptions
 from spendgate_client._errors import BudgetRefused, SpendgateError
 from spendgate_client._gate import Spendgate
 from spendgate_client._http import Http
-from spendgate_client._keeper import log
 from spendgate_client._turns import Turn
 
 REFUSED, FAILED, CANNOT_RUN, NOT_FOUND, INTERRUPTED = 75, 125, 126, 127, 130

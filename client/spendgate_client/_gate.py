@@ -1,16 +1,13 @@
 """The client of one Spendgate server."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
 from spendgate_client import _runner
-from spendgate_client._blocking import finish
+from spendgate_client._blocking import run_blocking
 from spendgate_client._connection import AsyncConnection, Connection
-from spendgate_client._errors import invalid
-from spendgate_client._runner import Scenario, Stop
+from spendgate_client._runner import Stop
+from spendgate_client._scenarios import AsyncRunnable, Runnable, scenarios_of
 from spendgate_client._spending import AsyncSpending, Spending
-
-if TYPE_CHECKING:
-    from spendgate_client._agents import Agent, AsyncAgent
 
 RETRY_SECONDS = 10
 
@@ -28,13 +25,13 @@ class AsyncSpendgate(AsyncSpending):
     ) -> None:
         super().__init__(AsyncConnection(url, key, retry_seconds, fail_open), {})
 
-    async def run_ready(self, *agents: "AsyncAgent[Any]") -> int:
+    async def run_ready(self, *agents: AsyncRunnable) -> int:
         """Take up these agents' runs that are ready now, and return how many were."""
-        return await _runner.run_ready(self._connection, _scenarios(agents, is_async=True))
+        return await _runner.run_ready(self._connection, scenarios_of(agents, AsyncRunnable))
 
-    async def run_forever(self, *agents: "AsyncAgent[Any]", stop: Stop | None = None) -> None:
+    async def run_forever(self, *agents: AsyncRunnable, stop: Stop | None = None) -> None:
         """Take up these agents' runs as they become ready, until the event `stop` is set."""
-        await _runner.run_forever(self._connection, _scenarios(agents, is_async=True), stop)
+        await _runner.run_forever(self._connection, scenarios_of(agents, AsyncRunnable), stop)
 
     async def close(self) -> None:
         await self._connection.close()
@@ -60,26 +57,19 @@ class Spendgate(Spending[AsyncSpending]):
         self._connection = Connection(url, key, retry_seconds, fail_open)
         super().__init__(AsyncSpending(self._connection, {}))
 
-    def run_ready(self, *agents: "Agent[Any]") -> int:
+    def run_ready(self, *agents: Runnable) -> int:
         """Take up these agents' runs that are ready now, and return how many were."""
-        return finish(_runner.run_ready(self._connection, _scenarios(agents, is_async=False)))
+        return run_blocking(_runner.run_ready(self._connection, scenarios_of(agents, Runnable)))
 
-    def run_forever(self, *agents: "Agent[Any]", stop: Stop | None = None) -> None:
+    def run_forever(self, *agents: Runnable, stop: Stop | None = None) -> None:
         """Take up these agents' runs as they become ready, until the event `stop` is set."""
-        finish(_runner.run_forever(self._connection, _scenarios(agents, is_async=False), stop))
+        run_blocking(_runner.run_forever(self._connection, scenarios_of(agents, Runnable), stop))
 
     def close(self) -> None:
-        finish(self._connection.close())
+        run_blocking(self._connection.close())
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _scenarios(agents: tuple[Any, ...], *, is_async: bool) -> list[Scenario]:
-    if any(getattr(agent, "_is_async", None) is not is_async for agent in agents):
-        cause = "Spendgate runs sync @agent functions, and AsyncSpendgate runs async ones"
-        raise invalid("agents", cause)
-    return [agent._scenario for agent in agents]

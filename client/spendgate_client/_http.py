@@ -29,11 +29,11 @@ class Request:
     method: str = "POST"
 
     @property
-    def given(self) -> Json:
+    def fields_to_send(self) -> Json:
         return {name: value for name, value in self.fields.items() if value is not None}
 
     def __str__(self) -> str:
-        return f"{self.method} /api/v1{self.path} {json.dumps(self.given)}"
+        return f"{self.method} /api/v1{self.path} {json.dumps(self.fields_to_send)}"
 
 
 def new_id() -> str:
@@ -66,7 +66,7 @@ class Http:
     def send(self, request: Request) -> Json:
         pid = os.getpid()
         pool = self._pools.get(pid) or self._pools.setdefault(pid, httpx.Client(limits=LIMITS))
-        with self._reaching():
+        with self._as_unavailable():
             return self._read(pool.request(**self._arguments(request)))
 
     async def send_async(self, request: Request) -> Json:
@@ -74,7 +74,7 @@ class Http:
             for closed in [old for old in list(self._async_pools) if old.is_closed()]:
                 self._async_pools.pop(closed, None)
             self._async_pools[loop] = httpx.AsyncClient(limits=LIMITS)
-        with self._reaching():
+        with self._as_unavailable():
             return self._read(await self._async_pools[loop].request(**self._arguments(request)))
 
     def close(self) -> None:
@@ -86,7 +86,7 @@ class Http:
             await pool.aclose()
 
     def _arguments(self, request: Request) -> Json:
-        given, is_get = request.given, request.method == "GET"
+        given, is_get = request.fields_to_send, request.method == "GET"
         wait = max(given.get("wait", 0), 0)
         return {
             "method": request.method,
@@ -98,7 +98,7 @@ class Http:
         }
 
     @contextmanager
-    def _reaching(self) -> Iterator[None]:
+    def _as_unavailable(self) -> Iterator[None]:
         try:
             yield
         except httpx.RequestError as error:

@@ -8,7 +8,7 @@ from spendgate_client._http import Http, Json, escaped
 
 GATEWAY_PATHS = {"openai": "/openai/v1", "anthropic": "/anthropic"}
 # The parts of a response that its price depends on. None keeps all that is under a name.
-PRICED: Json = {
+PRICED_FIELDS: Json = {
     **dict.fromkeys(["object", "type", "model", "usage", "service_tier", "tool_usage"]),
     **dict.fromkeys(["modelVersion", "usageMetadata"]),
     "output": {"type": None, "container_id": None, "environment": {"container_id": None}},
@@ -17,7 +17,9 @@ PRICED: Json = {
 NO_CREDIT_CODES = (
     "billing_error",
     "billing_hard_limit_reached",
+    "contract_spend_limit_reached",
     "credit_balance_exhausted",
+    "enforced_spend_limit_reached",
     "insufficient_quota",
     "organization_spend_limit_exceeded",
     "project_spend_limit_exceeded",
@@ -43,7 +45,7 @@ def sdk_arguments(http: Http, provider: str, names: Mapping[str, object]) -> Sdk
 
 
 def for_pricing(response: Any) -> Json:
-    """No prompt or completion leaves the process."""
+    """Only what the price depends on, so that no prompt or completion leaves the process."""
     if hasattr(response, "model_dump"):
         response = response.model_dump(
             mode="json", by_alias=True, exclude_none=True, warnings=False
@@ -51,19 +53,19 @@ def for_pricing(response: Any) -> Json:
     if not isinstance(response, Mapping):
         cause = "must be a provider's response, as an SDK's object or a dict. An amount goes in usd"
         raise invalid("response", cause)
-    return dict(_only(response, PRICED))
+    return dict(_keep_fields(response, PRICED_FIELDS))
 
 
-def _only(value: Any, kept: Json | None) -> Any:
+def _keep_fields(value: Any, kept: Json | None) -> Any:
     if kept is None:
         return value
     if isinstance(value, list):
-        return [_only(item, kept) for item in value]
+        return [_keep_fields(item, kept) for item in value]
     names = kept.keys() & value.keys() if isinstance(value, Mapping) else ()
-    return {name: _only(value[name], kept[name]) for name in names}
+    return {name: _keep_fields(value[name], kept[name]) for name in names}
 
 
-def name_of(response: Json) -> str:
+def provider_of(response: Json) -> str:
     return "anthropic" if response.get("type") == "message" else "openai"
 
 
@@ -83,8 +85,10 @@ def was_rejected(error: BaseException) -> bool:
     return isinstance(status, int) and status >= 400
 
 
-def gateway_error(error: BaseException, http: Http, run_id: str) -> SpendgateError | None:
+def as_spendgate_error(error: BaseException, http: Http, run_id: str) -> SpendgateError | None:
     """What an SDK's error means, if it came from the gateway itself or from not reaching it."""
+    if isinstance(error, SpendgateError):
+        return error
     if type(error).__name__ == "APIConnectionError" and _url_of(error).startswith(f"{http.url}/"):
         return Unavailable(f"Cannot reach Spendgate's gateway at {http.url}.")
     headers = getattr(getattr(error, "response", None), "headers", None) or {}
@@ -98,7 +102,11 @@ def gateway_error(error: BaseException, http: Http, run_id: str) -> SpendgateErr
 def out_of_credit(error: BaseException) -> str | None:
     """The SDK that raised this error, if it says that the provider's own credit has run out."""
     details = _details(error)
-    has_code = details.get("code") in NO_CREDIT_CODES or details.get("type") in NO_CREDIT_CODES
+    # Anthropic reports a spend limit as a rate limit, with the real cause one level down.
+    codes = [details.get(name) for name in ("code", "type", "error_code")]
+    if isinstance(inner := details.get("details"), dict):
+        codes.append(inner.get("error_code"))
+    has_code = any(code in NO_CREDIT_CODES for code in codes)
     if has_code or str(details.get("message")).startswith(NO_CREDIT_WORDS):
         return type(error).__module__.partition(".")[0]
     return None

@@ -1,54 +1,36 @@
 """Takes a run from its start, or from where it was resumed, to its end or its next pause."""
 
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, Protocol
 
+from spendgate_client._background import log
 from spendgate_client._connection import Connection
 from spendgate_client._costs import Amount, to_text
-from spendgate_client._errors import SpendgateError, Unavailable, WorkloadPaused, invalid
-from spendgate_client._http import Json, Request, escaped, new_id, to_json
-from spendgate_client._keeper import log
+from spendgate_client._errors import SpendgateError, Unavailable, WorkloadPaused
+from spendgate_client._http import Json, Request, escaped, new_id
 from spendgate_client._runs import AsyncRun
+from spendgate_client._scenarios import Scenario
 
 LISTEN_SECONDS = 30
-# How often a runner that can be stopped looks whether it has been.
+# How often a runner checks its `stop` event.
 STOP_SECONDS = 1
 
 
 class Stop(Protocol):
+    """A threading or an asyncio Event."""
+
     def is_set(self) -> bool: ...
-
-
-@dataclass(frozen=True)
-class Scenario:
-    """What `@agent` declares."""
-
-    name: str
-    function: Callable[[AsyncRun, Any], Any]
-    budget_usd: Amount | None
-    role: str | None
-    skip_if_stopped: bool
-    ttl: int
-
-    def new_run(self, input: Any, budget_usd: Amount | None, id: str | None, **how: Any) -> Request:
-        to_json(input, "input")
-        cap = to_text(self.budget_usd if budget_usd is None else budget_usd)
-        run = {"id": id or new_id(), "scenario": self.name, "input": input, "budget_usd": cap}
-        return Request("/runs", run | {"skip_if_stopped": self.skip_if_stopped} | how)
 
 
 async def start(connection: Connection, scenario: Scenario, input: Any, cap: Amount | None) -> Any:
     created = await connection.request(scenario.new_run(input, cap, None, ttl=scenario.ttl))
-    return await _drive(connection, scenario, created)
+    return await _execute(connection, scenario, created)
 
 
 async def run_ready(
     connection: Connection, scenarios: Sequence[Scenario], stop: Stop | None = None
 ) -> int:
-    if not scenarios or len({scenario.name for scenario in scenarios}) < len(scenarios):
-        raise invalid("agents", "give one or more, each with a name of its own")
     ready = [(run, s) for s in scenarios async for run in _ready_runs(connection, s)]
     taken = 0
     for run, scenario in sorted(ready, key=lambda pair: pair[0]["created_at"]):
@@ -64,7 +46,7 @@ async def run_forever(
     listen = {"after": "now", "type": "run.ready", "wait": 0}
     while not (stop and stop.is_set()):
         try:
-            # The cursor is read before the runs are, so that no announcement falls between them.
+            # The cursor is read before the runs are, so that none that becomes ready is missed.
             heard = await connection.request(Request("/events", listen, "GET"))
             await run_ready(connection, scenarios, stop)
         except Unavailable as error:
@@ -86,6 +68,7 @@ async def _ready_runs(connection: Connection, scenario: Scenario) -> AsyncIterat
 
 
 async def _take_up(connection: Connection, scenario: Scenario, listed: Json) -> bool:
+    """Claim a ready run and execute it. False means that another runner got there first."""
     cap = to_text(scenario.budget_usd) if listed["budget_usd"] is None else None
     fields = {"runner": new_id(), "ttl": scenario.ttl, "budget_usd": cap}
     try:
@@ -95,7 +78,7 @@ async def _take_up(connection: Connection, scenario: Scenario, listed: Json) -> 
             return False
         raise
     try:
-        await _drive(connection, scenario, run)
+        await _execute(connection, scenario, run)
     except WorkloadPaused as pause:
         log.info("%s", pause)
     except Exception:
@@ -103,9 +86,11 @@ async def _take_up(connection: Connection, scenario: Scenario, listed: Json) -> 
     return True
 
 
-async def _drive(connection: Connection, scenario: Scenario, taken: Json) -> Any:
+async def _execute(connection: Connection, scenario: Scenario, taken: Json) -> Any:
+    """Call the agent's function for a run that this process holds, and record how it ended."""
     run = AsyncRun(connection, taken, scenario.role)
-    with connection.keeper.renewing(run._about("extend"), scenario.ttl):
+    with connection.background.renewing(run._request_to("extend"), scenario.ttl):
+        # A new run has lease 0, and no steps to replay.
         if taken["lease"]:
             await run._load_steps()
         try:
@@ -115,7 +100,7 @@ async def _drive(connection: Connection, scenario: Scenario, taken: Json) -> Any
         except Exception as error:
             if run._was_skipped:
                 return None
-            if not run._is_held_up_by(error):
+            if not run._goes_on_after(error):
                 # An error's text may hold a prompt or a secret, so only its kind is kept.
                 with suppress(SpendgateError):
                     await run._end("failed", message=f"It raised {type(error).__name__}.")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar, overload
 
 from spendgate_client import _providers
-from spendgate_client._blocking import blocking, finish
+from spendgate_client._blocking import blocking, run_blocking
 from spendgate_client._connection import Connection
 from spendgate_client._errors import SpendgateError, WorkloadPaused, invalid, pause_of
 from spendgate_client._http import Json, Request, escaped, to_json
@@ -33,8 +33,8 @@ class AsyncRun(AsyncSpending):
         self._path = f"/runs/{escaped(self.id)}"
         self._has_finished = False
         self._was_skipped = False
-        self._saved: Json = {}
-        self._begun: set[str] = set()
+        self._saved_steps: Json = {}
+        self._step_names: set[str] = set()
 
     @overload
     async def step(
@@ -50,39 +50,41 @@ class AsyncRun(AsyncSpending):
         self, name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any
     ) -> Any:
         """Call the function and save its result. On a replay, return the saved one instead."""
-        name = self._begin(name)
-        if name in self._saved:
-            return self._saved[name]
+        name = self._claim_step_name(name)
+        if name in self._saved_steps:
+            return self._saved_steps[name]
         try:
-            await self._check()
+            await self._check_may_go_on()
             result = await self._call(function, *args, **kwargs)
         except BaseException:
-            self._begun.discard(name)
+            self._step_names.discard(name)
             raise
         # The first time through sees what a replay will: a tuple as a list, for example.
         saved = to_json(result, f'step "{name}"')
-        await self._connection.report(self._about("steps", name=name, result=json.loads(saved)))
+        await self._connection.report(
+            self._request_to("steps", name=name, result=json.loads(saved))
+        )
         return json.loads(saved)
 
     async def complete(self, result: Any = None, *, partial: bool = False) -> None:
         """End the run. A paused one can only end as `partial`."""
         to_json(result, "result")
         if not partial:
-            await self._check()
+            await self._check_may_go_on()
         await self._end("partial" if partial else "completed", result=result)
 
-    def _begin(self, name: str) -> str:
-        """A name that the server would not take is refused before the work is paid for."""
+    def _claim_step_name(self, name: str) -> str:
+        """Check the name now, so that the server does not refuse it after the work is paid for."""
         name = unicodedata.normalize("NFC", " ".join(name.split()))
         if not (0 < len(name) <= MAX_STEP_NAME and name.isprintable()):
             raise invalid("name", f"a step's name is 1 to {MAX_STEP_NAME} printable characters")
-        if name in self._begun:
+        if name in self._step_names:
             cause = f'this run already has a step "{name}". In a loop, number them: "{name} 2"'
             raise invalid("name", cause)
-        self._begun.add(name)
+        self._step_names.add(name)
         return name
 
-    def _about(self, action: str, **fields: Any) -> Request:
+    def _request_to(self, action: str, **fields: Any) -> Request:
         return Request(f"{self._path}/{action}", {"lease": self._names["lease"], **fields})
 
     async def _load_steps(self) -> None:
@@ -90,16 +92,16 @@ class AsyncRun(AsyncSpending):
         while after:
             request = Request(f"{self._path}/steps", {"after": after}, "GET")
             page = await self._connection.request(request)
-            self._saved |= {step["name"]: step["result"] for step in page["steps"]}
+            self._saved_steps |= {step["name"]: step["result"] for step in page["steps"]}
             after = page["next"]
 
     async def _end(self, state: str, **fields: Any) -> None:
-        await self._connection.report(self._about("end", state=state, **fields))
+        await self._connection.report(self._request_to("end", state=state, **fields))
         self._has_finished = True
 
-    async def _check(self) -> None:
+    async def _check_may_go_on(self) -> None:
         """Raises unless the run may go on, under this runner."""
-        run = await self._connection.request(self._about("extend"))
+        run = await self._connection.request(self._request_to("extend"))
         self._was_skipped = run["state"] == "skipped"
         if run["state"] == "paused":
             raise pause_of(run, f'Run "{self.id}" is paused. {run["message"]}')
@@ -112,35 +114,37 @@ class AsyncRun(AsyncSpending):
         try:
             return await self._connection.result_of(function(*args, **kwargs))
         except Exception as error:
-            stop = await self._stop_behind(error)
-            if stop is None or stop is error:
+            interruption = await self._interruption_behind(error)
+            if interruption is None or interruption is error:
                 raise
-            raise stop from error
+            raise interruption from error
 
-    async def _stop_behind(self, error: Exception) -> SpendgateError | None:
+    async def _interruption_behind(self, error: Exception) -> SpendgateError | None:
+        """The pause, outage or ending that made the caller's code raise, if there was one."""
         if self._has_finished:
             return None
         http = self._connection.http
         for cause in _providers.causes_of(error):
-            is_ours = isinstance(cause, SpendgateError)
-            stop = cause if is_ours else _providers.gateway_error(cause, http, self.id)
-            if isinstance(stop, SpendgateError) and self._is_held_up_by(stop):
-                return stop
-            if not stop and (provider := _providers.out_of_credit(cause)):
+            ours = _providers.as_spendgate_error(cause, http, self.id)
+            if ours and self._goes_on_after(ours):
+                return ours
+            if not ours and (provider := _providers.out_of_credit(cause)):
                 with suppress(SpendgateError):
-                    await self._connection.request(self._about("out-of-credit", provider=provider))
+                    await self._connection.request(
+                        self._request_to("out-of-credit", provider=provider)
+                    )
         try:
-            await self._check()
+            await self._check_may_go_on()
         except SpendgateError as found:
             return found
         return None
 
-    def _is_held_up_by(self, error: Exception) -> bool:
-        """Whether the run goes on later, in spite of this error."""
+    def _goes_on_after(self, error: Exception) -> bool:
+        """Whether this error only delays the run, instead of failing it."""
         if isinstance(error, WorkloadPaused):
             return error.run_id == self.id
-        passing = ("unavailable", "budget_busy", "stale_lease")
-        return isinstance(error, SpendgateError) and error.category in passing
+        temporary = ("unavailable", "budget_busy", "stale_lease")
+        return isinstance(error, SpendgateError) and error.category in temporary
 
 
 class Run(Spending[AsyncRun]):
@@ -150,6 +154,6 @@ class Run(Spending[AsyncRun]):
 
     def step(self, name: str, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Call the function and save its result. On a replay, return the saved one instead."""
-        return finish(self._inner.step(name, function, *args, **kwargs))
+        return run_blocking(self._inner.step(name, function, *args, **kwargs))
 
     complete = blocking(AsyncRun.complete)

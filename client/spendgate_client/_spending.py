@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager, AbstractContextManager, asyn
 from typing import Any, TypedDict, TypeVar, Unpack
 
 from spendgate_client import _costs, _providers, _turns
-from spendgate_client._blocking import Blocking, blocking, finish
+from spendgate_client._blocking import Blocking, blocking, run_blocking
 from spendgate_client._connection import Connection
 from spendgate_client._costs import CostOptions
 from spendgate_client._errors import BudgetRefused
@@ -48,12 +48,16 @@ class AsyncSpending:
         self, **options: Unpack[TurnOptions]
     ) -> AbstractAsyncContextManager[AsyncTurn | BudgetRefused]:
         """Like `turn`, but a refusal is given in place of the turn."""
-        return _turns.attempted(self._connection, self._names | options)
+        return _turns.open_turn(self._connection, self._names | options)
 
     async def record(self, response: object = None, **options: Unpack[UsageOptions]) -> None:
         """Record spend that had no turn. No budget refuses it."""
         names = {name: self._names.get(name) for name in ("role", "run")}
-        fields = names | _costs.fields_of(response, options) | {"id": options.get("id") or new_id()}
+        fields = (
+            names
+            | _costs.settlement_fields(response, options)
+            | {"id": options.get("id") or new_id()}
+        )
         await self._connection.report(Request("/usage", fields))
 
     def openai(self, **options: Unpack[GatewayOptions]) -> SdkArguments:
@@ -92,8 +96,8 @@ class Spending(Blocking[S]):
 
 class _BlockingTurn(Blocking[AbstractAsyncContextManager[AsyncTurn | BudgetRefused]]):
     def __enter__(self) -> Any:
-        turn = finish(self._inner.__aenter__())
+        turn = run_blocking(self._inner.__aenter__())
         return Turn(turn) if isinstance(turn, AsyncTurn) else turn
 
     def __exit__(self, *error: Any) -> None:
-        finish(self._inner.__aexit__(*error))
+        run_blocking(self._inner.__aexit__(*error))

@@ -6,12 +6,12 @@ from contextlib import asynccontextmanager
 from typing import Any, Literal, TypedDict, Unpack
 
 from spendgate_client import _costs, _providers
+from spendgate_client._background import log
 from spendgate_client._blocking import Blocking, blocking
 from spendgate_client._connection import Connection
 from spendgate_client._costs import Amount, CostOptions
 from spendgate_client._errors import BudgetRefused, SpendgateError, Unavailable
 from spendgate_client._http import Json, Request, escaped, new_id
-from spendgate_client._keeper import log
 
 DEFAULT_TTL = 60
 
@@ -45,22 +45,23 @@ class AsyncTurn:
 
     async def settle(self, response: object = None, **cost: Unpack[CostOptions]) -> None:
         """Record a cost, and free the reservation. Each further call records further spend."""
-        await self._settle(_costs.fields_of(response, cost))
+        await self._settle(_costs.settlement_fields(response, cost))
 
     async def void(self) -> None:
         """Free the reservation of a turn that never ran."""
         self._is_open = False
         if self._is_admitted:
-            await self._connection.report(_about(self.id, "void"))
+            await self._connection.report(_request_to(self.id, "void"))
 
     async def _settle(self, cost: Json) -> None:
+        """The first cost settles the turn. Any other is sent as spend with no turn."""
         was_open, self._is_open = self._is_open, False
         usage = Request("/usage", {"id": new_id(), **self._names, **cost})
         if not self._is_admitted:
-            self._connection.keeper.send_later(usage)
+            self._connection.background.send_later(usage)
             return
         try:
-            request = _about(self.id, "settle", cost) if was_open else usage
+            request = _request_to(self.id, "settle", cost) if was_open else usage
             answer = await self._connection.report(request) or {}
         except SpendgateError:
             self._is_open = was_open
@@ -76,7 +77,7 @@ class AsyncTurn:
             if any(isinstance(c, BudgetRefused) or _providers.was_rejected(c) for c in causes):
                 await self.void()
             else:
-                await self._settle(_costs.estimate_of(self._reserved))
+                await self._settle(_costs.reservation_as_estimate(self._reserved))
         except SpendgateError as failure:
             log.error("Turn %s was not settled: %s", self.id, failure)
 
@@ -99,16 +100,22 @@ class Turn(Blocking[AsyncTurn]):
 
 
 @asynccontextmanager
-async def attempted(connection: Connection, ask: Json) -> AsyncIterator[AsyncTurn | BudgetRefused]:
+async def open_turn(connection: Connection, ask: Json) -> AsyncIterator[AsyncTurn | BudgetRefused]:
+    """Ask for a turn, keep its lease alive during the block, and close it afterwards."""
     ask = {"on_expiry": "charge", **ask}
-    ask |= {"id": ask.get("id") or new_id(), "ttl": ask.get("ttl") or DEFAULT_TTL}
-    ask |= {"reserve": _costs.by_unit(ask.get("reserve"))}
-    ask |= {"max_usd": _costs.to_text(ask.get("max_usd"))}
+    ask |= {
+        "id": ask.get("id") or new_id(),
+        "ttl": ask.get("ttl") or DEFAULT_TTL,
+        "reserve": _costs.by_unit(ask.get("reserve")),
+        "max_usd": _costs.to_text(ask.get("max_usd")),
+    }
     turn = await _admit(connection, ask)
     if isinstance(turn, BudgetRefused):
         yield turn
         return
-    with connection.keeper.renewing(_about(turn.id, "extend", {"ttl": ask["ttl"]}), ask["ttl"]):
+    with connection.background.renewing(
+        _request_to(turn.id, "extend", {"ttl": ask["ttl"]}), ask["ttl"]
+    ):
         try:
             yield turn
         except BaseException as error:
@@ -124,16 +131,17 @@ async def _admit(connection: Connection, ask: Json) -> AsyncTurn | BudgetRefused
         return refusal
     except (Unavailable, asyncio.CancelledError, KeyboardInterrupt) as error:
         # The turn may have been admitted, with the answer lost on its way here.
-        connection.keeper.send_later(_about(ask["id"], "void"))
+        connection.background.send_later(_request_to(ask["id"], "void"))
         if not (connection.fail_open and isinstance(error, Unavailable)):
             raise
         log.warning("A turn goes ahead unchecked. %s", error)
         return AsyncTurn(connection, ask, is_admitted=False)
+    # A repeated id is answered with the earlier turn, which holds no reservation once it has ended.
     if answer["state"] != "open":
         message = f'Turn "{answer["id"]}" is {answer["state"]}. A new turn needs a new id.'
         raise SpendgateError(message, "conflict", "id")
     return AsyncTurn(connection, ask | answer, is_admitted=True)
 
 
-def _about(turn_id: str, action: str, fields: Json | None = None) -> Request:
+def _request_to(turn_id: str, action: str, fields: Json | None = None) -> Request:
     return Request(f"/turns/{escaped(turn_id)}/{action}", fields or {})

@@ -23,10 +23,10 @@ class _Job:
     request: Request
     due: float
     # None for a report, which is sent once.
-    every: float | None = None
+    repeat_seconds: float | None = None
 
 
-class Keeper:
+class BackgroundSender:
     def __init__(self, http: Http) -> None:
         self._http = http
         self._pid = os.getpid()
@@ -35,8 +35,8 @@ class Keeper:
         self._is_working = False
 
     @property
-    def is_inherited(self) -> bool:
-        """After a fork, its thread is gone and its jobs are the parent's."""
+    def belongs_to_parent_process(self) -> bool:
+        """True after a fork, which copies the parent's jobs but not the thread."""
         return self._pid != os.getpid()
 
     @contextmanager
@@ -56,7 +56,7 @@ class Keeper:
             self._changed.notify()
             if not self._is_working:
                 self._is_working = True
-                _working.add(self)
+                _busy_senders.add(self)
                 threading.Thread(target=self._work, name="spendgate", daemon=True).start()
         return job
 
@@ -69,7 +69,7 @@ class Keeper:
             try:
                 self._send(job)
             except Exception:
-                # It goes to the back of the line. The others would fare no better just now.
+                # The server is away, so the other jobs would fail too. They get the next try.
                 job.due = time.monotonic()
                 time.sleep(RETRY_SECONDS)
 
@@ -81,7 +81,7 @@ class Keeper:
                     return job
                 self._changed.wait(seconds)
             self._is_working = False
-            _working.discard(self)
+            _busy_senders.discard(self)
             return None
 
     def _send(self, job: _Job) -> None:
@@ -90,19 +90,20 @@ class Keeper:
         except Unavailable:
             raise
         except SpendgateError as error:
-            # A lease may have ended, and a turn that is voided may never have been admitted.
-            if not job.every and not job.request.path.endswith("/void"):
+            # Two errors are expected: a renewal of a lease that has ended, and the voiding of a
+            # turn that was never admitted.
+            if not job.repeat_seconds and not job.request.path.endswith("/void"):
                 log.error("Spendgate did not take %s: %s", job.request, error)
         else:
-            if job.every:
-                job.due = time.monotonic() + job.every
+            if job.repeat_seconds:
+                job.due = time.monotonic() + job.repeat_seconds
                 return
         self._remove(job)
 
     def flush(self) -> None:
         """The last try, as the process ends. Spend that stays unsent is logged, to send by hand."""
         with self._changed:
-            reports = [job for job in self._jobs if not job.every]
+            reports = [job for job in self._jobs if not job.repeat_seconds]
         try:
             while reports:
                 self._send(reports[-1])
@@ -113,11 +114,11 @@ class Keeper:
                     log.error("Spendgate never got this spend: %s", job.request)
 
 
-_working: set[Keeper] = set()
+_busy_senders: set[BackgroundSender] = set()
 
 
 @atexit.register
 def _flush_all() -> None:
-    for keeper in list(_working):
-        if not keeper.is_inherited:
-            keeper.flush()
+    for sender in list(_busy_senders):
+        if not sender.belongs_to_parent_process:
+            sender.flush()

@@ -1,0 +1,58 @@
+"""What `@agent` declares, in the form that runners work with."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from spendgate_client._costs import Amount, to_text
+from spendgate_client._errors import invalid
+from spendgate_client._http import Request, new_id, to_json
+from spendgate_client._runs import AsyncRun
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    function: Callable[[AsyncRun, Any], Any]
+    budget_usd: Amount | None
+    role: str | None
+    skip_if_stopped: bool
+    ttl: int
+
+    def new_run(
+        self, input: Any, budget_usd: Amount | None, id: str | None, **more_fields: Any
+    ) -> Request:
+        """The request that creates a run. `budget_usd` replaces the scenario's own cap."""
+        to_json(input, "input")
+        fields = {
+            "id": id or new_id(),
+            "scenario": self.name,
+            "input": input,
+            "budget_usd": to_text(self.budget_usd if budget_usd is None else budget_usd),
+            "skip_if_stopped": self.skip_if_stopped,
+        }
+        return Request("/runs", fields | more_fields)
+
+
+class Runnable:
+    """An agent whose runs `Spendgate` can take up."""
+
+    _scenario: Scenario
+
+
+class AsyncRunnable:
+    """An agent whose runs `AsyncSpendgate` can take up."""
+
+    _scenario: Scenario
+
+
+def scenarios_of(
+    agents: Sequence[object], kind: type[Runnable] | type[AsyncRunnable]
+) -> list[Scenario]:
+    scenarios = [agent._scenario for agent in agents if isinstance(agent, kind)]
+    if len(scenarios) < len(agents):
+        cause = "Spendgate runs sync @agent functions, and AsyncSpendgate runs async ones"
+        raise invalid("agents", cause)
+    if not scenarios or len({scenario.name for scenario in scenarios}) < len(scenarios):
+        raise invalid("agents", "give one or more, each with a name of its own")
+    return scenarios
