@@ -6,15 +6,17 @@ from random import Random
 
 from django.db import connection
 
-from budgets import configure, ledger, questions
-from budgets.amounts import ONE, add_to, to_amount
-from budgets.costs import Cost
-from budgets.limits import Budget, Limit, Slot
+from budgets.accounting import ledger
+from budgets.accounting.balances import Need
+from budgets.approvals import lifecycle
+from budgets.controls import apply_limits
 from budgets.models import Entry, Event, Run, Stop, Turn
-from budgets.needs import Need
+from budgets.rules.amounts import ONE, add_to, to_amount
+from budgets.rules.costs import Cost
+from budgets.rules.limits import Budget, Limit, Slot
 from budgets.runs import states
-from budgets.store.book import locked, read
-from hitl.dispatch import dispatch
+from budgets.store.transaction import locked, read
+from hitl.outbox.dispatch import dispatch
 from spendgate.demo.fleet import ROLES, SCENARIOS
 from spendgate.demo.history import DAYS
 from spendgate.demo.player import OWNER
@@ -29,7 +31,7 @@ def add(runs, roles, turns=10):
     names = [f"role-{number}" for number in range(roles)]
     own = {Slot("role", name, "month"): Limit(to_amount(50)) for name in names}
     with locked() as book:
-        configure.commit(book, OWNER, lambda was: replace(was, limits={**was.limits, **own}))
+        apply_limits.commit(book, OWNER, lambda was: replace(was, limits={**was.limits, **own}))
     random, now = Random(1), read().now
     for start in range(0, runs, BATCH):
         numbers = range(start, min(start + BATCH, runs))
@@ -83,12 +85,12 @@ def _run(book, random, place, turns):
 
 
 def _cancelled_card(book, place):
-    columns = questions.on_budget(book, Budget("scenario", place.scenario, "run", "usd", place.run))
+    columns = lifecycle.on_budget(book, Budget("scenario", place.scenario, "run", "usd", place.run))
     stop = Stop(
         id=place.run, limit=to_amount(2), need=place.as_json(), refused_at=book.now, **columns
     )
-    questions.announce(book, stop, "Work was stopped.")
-    questions.close(book, stop, Stop.Status.CANCELLED, "Cancelled.", OWNER)
+    lifecycle.announce(book, stop, "Work was stopped.")
+    lifecycle.close(book, stop, Stop.Status.CANCELLED, "Cancelled.", OWNER)
 
 
 def _multiply(first, last, turns):

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import uvloop
 
-from budgets.names import new_id
+from budgets.rules.names import new_id
 
 WARM_UP_SECONDS = 2
 TURNS_PER_RUN = 50

@@ -9,7 +9,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from benchmarks.figures import Timing
 from budgets.models import Entry, Run
-from hitl import cards
+from hitl.approvals import card_view
 
 REPEATS = 3
 
@@ -40,7 +40,7 @@ QUERIES = {
 def addresses(client):
     """Every route that shows an owner a page. A download is not a page."""
     run = Run.objects.filter(state=Run.State.PAUSED).first().id
-    ids = {"run": run, "card": cards.pending().first().id, "entry": Entry.objects.first().id}
+    ids = {"run": run, "card": card_view.pending().first().id, "entry": Entry.objects.first().id}
     for route in _routes(get_resolver()):
         arguments = dict.fromkeys(route.pattern.converters, ids.get(route.name, 1))
         for query in QUERIES.get(route.name, [""]):

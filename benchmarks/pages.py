@@ -12,8 +12,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.figures import ROUNDS
-from spendgate import startup
 from spendgate.commands.demo import forget_real_settings
+from spendgate.runtime import startup
 from tests.support.programs import Postgres
 
 RUNS, ROLES = 100_000, 1000
@@ -81,7 +81,7 @@ def _measure(address):
 
 @cache
 def _browser():
-    from hitl import people
+    from hitl.accounts import people
     from hitl.models import Person
     from tests.support.browsing import client_of
 

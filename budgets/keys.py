@@ -4,11 +4,11 @@ import hashlib
 import secrets
 from collections.abc import Sequence
 
-from budgets.actors import Actor
-from budgets.errors import Invalid, Rejected, at_field
 from budgets.models import Event, Key, Run, Turn
-from budgets.names import clean_name
-from budgets.store.book import Book, read
+from budgets.rules.actors import Actor
+from budgets.rules.errors import Invalid, Rejected, at_field
+from budgets.rules.names import clean_name
+from budgets.store.transaction import Book, read
 
 MAX_ROLES = 100
 MAX_WAIT_SECONDS = 3600

@@ -11,13 +11,15 @@ from celery import Task, shared_task
 from django.db import close_old_connections, connection
 from kombu.exceptions import OperationalError as BrokerAway
 
-from budgets import leaders, retention, upkeep
-from budgets.store.book import read
+from budgets.maintenance import overdue, retention
+from budgets.reports import leaders
 from budgets.store.connections import DATABASE_AWAY
-from hitl import deliveries, webhooks
-from hitl.dispatch import dispatch
+from budgets.store.transaction import read
+from hitl.channels.telegram import sending
+from hitl.channels.webhooks import sending as webhooks
 from hitl.models import Delivery
-from hitl.telegram import sending
+from hitl.outbox import deliveries
+from hitl.outbox.dispatch import dispatch
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +33,7 @@ def sweep() -> None:
         return
     try:
         with _database("sweep"):
-            upkeep.sweep()
+            overdue.sweep()
             dispatch(between_batches=_start_deliveries)
             _start_deliveries()
     finally:

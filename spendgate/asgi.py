@@ -17,9 +17,9 @@ pages: Any = WSGIMiddleware(get_wsgi_application(), workers=8)  # type: ignore[a
 
 from budgets.store.writer import writer  # noqa: E402
 from spendgate.api.app import api  # noqa: E402
-from spendgate.background import Background  # noqa: E402
 from spendgate.gateway.app import gateway  # noqa: E402
-from spendgate.mcp import mcp  # noqa: E402
+from spendgate.mcp.app import mcp  # noqa: E402
+from spendgate.runtime.background import Background  # noqa: E402
 
 # By the first segment of the path.
 DOORS: dict[str, ASGIApp] = {

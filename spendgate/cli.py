@@ -10,9 +10,9 @@ from typing import NoReturn
 
 from django.core.exceptions import ImproperlyConfigured
 
-from budgets.errors import Rejected
+from budgets.rules.errors import Rejected
 from budgets.store.connections import DATABASE_AWAY
-from spendgate import startup
+from spendgate.runtime import startup
 
 COMMANDS = {
     "serve": "Serve the API and the dashboard.",

@@ -6,11 +6,11 @@ from typing import TypeVar
 from starlette.requests import Request
 
 from budgets import keys
-from budgets.errors import Rejected
 from budgets.models import Key
-from budgets.store import rulebook
-from budgets.store.book import Book, read
+from budgets.rules.errors import Rejected
+from budgets.store import config_cache
 from budgets.store.connections import in_thread
+from budgets.store.transaction import Book, read
 
 T = TypeVar("T")
 
@@ -44,7 +44,9 @@ async def key_for(token: str) -> Key:
     """The key may have been revoked a moment ago: commands and `look` check it again."""
     if not token:
         raise Rejected("unauthorized", 'Send an agent key, as "Authorization: Bearer KEY".')
-    return rulebook.latest().keys.get(keys.digest_of(token)) or await in_thread(keys.find, token)
+    return config_cache.latest().keys.get(keys.digest_of(token)) or await in_thread(
+        keys.find, token
+    )
 
 
 async def look(key: Key, function: Callable[[Book], T]) -> T:

@@ -1,6 +1,8 @@
 from django.urls import include, path
 
-from spendgate.dashboard import cards, frame, freezes, history, queue, runs, signin, start
+from spendgate.dashboard.common import frame
+from spendgate.dashboard.inbox import cards, freezes, history, queue, runs, start
+from spendgate.dashboard.settings import signin
 
 urlpatterns = [
     path("", queue.queue, name="queue"),
@@ -27,6 +29,6 @@ urlpatterns = [
     path("", include("spendgate.dashboard.channels.urls")),
 ]
 
-handler400 = "spendgate.dashboard.errors.bad_request"
-handler404 = "spendgate.dashboard.errors.not_found"
-handler500 = "spendgate.dashboard.errors.server_error"
+handler400 = "spendgate.dashboard.common.errors.bad_request"
+handler404 = "spendgate.dashboard.common.errors.not_found"
+handler500 = "spendgate.dashboard.common.errors.server_error"

@@ -10,17 +10,17 @@ import time_machine
 from django.contrib.auth.hashers import make_password
 from playwright.sync_api import sync_playwright
 
-from budgets import audit
-from hitl import people
+from budgets.maintenance import audit
+from hitl.accounts import people
 from hitl.models import Person
-from spendgate.schema import migrate
+from spendgate.runtime.migrate import migrate
 from tests.support.cast import PASSWORD, Agent, empty_tables, stop_deliveries
 from tests.support.installation import Installation, api_client
 from tests.support.programs import Postgres, Redis, postgres_program
 
 ON_POSTGRES = os.environ.get("TEST_DATABASE") == "postgres"
 # These go first, so that no worker is left alone with a long test at the end.
-SLOW_FOLDERS = ("dashboard", "money", "proofs", "stories", "telegram")
+SLOW_FOLDERS = ("dashboard", "end_to_end", "invariants", "money", "telegram")
 # Playwright keeps an event loop in the tests' thread.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 
@@ -139,6 +139,13 @@ def server(running_server, database):
 @pytest.fixture
 def api(server, agent):
     with api_client(server.url, agent.token) as client:
+        yield client
+
+
+@pytest.fixture
+def strong(server):
+    """The API, for the strongest key there is: bound to nothing, and allowed to tighten."""
+    with api_client(server.url, Agent("strong", may_tighten=True).token) as client:
         yield client
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import aiohttp
 
-from budgets.names import new_id
+from budgets.rules.names import new_id
 
 PRICE = {"usd": "0.10"}
 PATIENCE_SECONDS = 2

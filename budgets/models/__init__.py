@@ -1,7 +1,7 @@
+from budgets.models.approvals import Question, Raise, Request, Stop
+from budgets.models.config import Brain, Freeze, Key, StoredLimit, StoredRate
 from budgets.models.events import Event
 from budgets.models.ledger import Entry, Period, Session, Share, Total, Turn
-from budgets.models.questions import Question, Raise, Request, Stop
-from budgets.models.rules import Brain, Freeze, Key, StoredLimit, StoredRate
 from budgets.models.runs import Payload, Run
 
 __all__ = [

@@ -6,7 +6,7 @@ keys to check, and an empty name means "none".
 
 from django.db import models
 
-from budgets.amounts import COUNTED_UNITS, ONE, Amounts
+from budgets.rules.amounts import COUNTED_UNITS, ONE, Amounts
 
 FOREVER = "ever"
 LEADERS = "leaders"

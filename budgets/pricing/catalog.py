@@ -6,9 +6,9 @@ from decimal import Decimal
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from budgets.errors import Invalid
 from budgets.pricing import usage
 from budgets.pricing.usage import Usage
+from budgets.rules.errors import Invalid
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider

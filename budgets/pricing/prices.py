@@ -7,13 +7,13 @@ from datetime import datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from budgets.amounts import MAX_DOLLARS, ONE, to_amount
-from budgets.costs import Cost
-from budgets.names import MAX_NOTE
 from budgets.pricing import catalog
 from budgets.pricing.catalog import Prices
 from budgets.pricing.usage import INPUTS, OUTPUTS, Usage
-from budgets.rates import Rate
+from budgets.rules.amounts import MAX_DOLLARS, ONE, to_amount
+from budgets.rules.costs import Cost
+from budgets.rules.names import MAX_NOTE
+from budgets.rules.rates import Rate
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo

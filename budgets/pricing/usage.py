@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from budgets.errors import Invalid
-from budgets.names import clean_name
+from budgets.rules.errors import Invalid
+from budgets.rules.names import clean_name
 
 MAX_COUNT = 10**10
 MAX_MODEL = 200

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from budgets.errors import Invalid, Rejected
 from budgets.models import Payload, Run, Turn
-from budgets.store.book import Book
+from budgets.rules.errors import Invalid, Rejected
+from budgets.store.transaction import Book
 
 MAX_BYTES = 256 * 1024
 MAX_STEPS = 10_000

@@ -2,14 +2,14 @@
 
 from datetime import timedelta
 
-from budgets import questions
-from budgets.actors import NOBODY, Actor
-from budgets.errors import Rejected
+from budgets.accounting.balances import Need
+from budgets.approvals import lifecycle
 from budgets.models import Event, Request, Run, Stop, Total
 from budgets.models.ledger import FOREVER
-from budgets.needs import Need
-from budgets.standing import Standing
-from budgets.store.book import Book
+from budgets.rules.actors import NOBODY, Actor
+from budgets.rules.errors import Rejected
+from budgets.rules.verdict import Standing
+from budgets.store.transaction import Book
 
 
 def get(book: Book, run_id: str) -> Run:
@@ -96,9 +96,9 @@ def end(book: Book, run: Run, state: str, message: str = "", actor: Actor = NOBO
         book.wake_waiters()
     pending = {"run": run.id, "status": Stop.Status.PENDING}
     for stop in book.stops.select(Stop.objects.filter(**pending)):
-        questions.close(book, stop, Stop.Status.CLOSED, f"The run has ended as {state}.")
+        lifecycle.close(book, stop, Stop.Status.CLOSED, f"The run has ended as {state}.")
     for request in Request.objects.filter(**pending):
-        questions.close(book, request, Request.Status.EXPIRED, f"The run has ended as {state}.")
+        lifecycle.close(book, request, Request.Status.EXPIRED, f"The run has ended as {state}.")
 
 
 def _move(book: Book, run: Run, state: str, type: str, what: str, actor: Actor = NOBODY) -> None:

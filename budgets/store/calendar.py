@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from budgets.models import Period
 from budgets.models.ledger import FOREVER
-from budgets.windows import CALENDAR_WINDOWS, FOLLOWS, span_at
+from budgets.rules.windows import CALENDAR_WINDOWS, FOLLOWS, span_at
 
 
 class Periods(NamedTuple):

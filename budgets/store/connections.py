@@ -18,7 +18,7 @@ from django.db import (
 )
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from budgets.errors import Unavailable
+from budgets.rules.errors import Unavailable
 
 P = ParamSpec("P")
 T = TypeVar("T")

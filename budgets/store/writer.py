@@ -13,9 +13,9 @@ from typing import Any, Generic, TypeVar
 
 from django.db import connection
 
-from budgets.errors import Rejected, Unavailable
-from budgets.store.book import Book, HotRows, locked
+from budgets.rules.errors import Rejected, Unavailable
 from budgets.store.connections import DATABASE_AWAY, LOCK_SECONDS, give_way
+from budgets.store.transaction import Book, HotRows, locked
 
 T = TypeVar("T")
 

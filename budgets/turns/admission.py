@@ -5,18 +5,19 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
-from budgets import keys, ledger, notices, review
-from budgets.amounts import COUNTED_UNITS, ONE, add_to
-from budgets.errors import Invalid, Rejected
+from budgets import keys
+from budgets.accounting import ledger, warnings
+from budgets.accounting.balances import Need, frozen_subjects, standing_of, standings_for
 from budgets.models import Key, Run, Turn
-from budgets.needs import Need, frozen_subjects, standing_of, standings_for
-from budgets.runs import payloads, states
-from budgets.standing import Standing, Verdict
-from budgets.store.book import Book
+from budgets.rules.amounts import COUNTED_UNITS, ONE, add_to
+from budgets.rules.errors import Invalid, Rejected
+from budgets.rules.verdict import Standing, Verdict
+from budgets.runs import payloads, resuming, states
+from budgets.store.transaction import Book
 from budgets.store.writer import Command
-from budgets.turns import leases
-from budgets.turns.asks import Admitted, Ask, Refusal, conflict, scenario_of
+from budgets.turns import expiry
 from budgets.turns.refusals import Refusing
+from budgets.turns.types import Admitted, Ask, Refusal, conflict, scenario_of
 
 MAX_DEPTH = 32
 
@@ -139,14 +140,14 @@ def _is_under_release(book: Book, ancestors: list[str]) -> bool:
 def _stays_paused(book: Book, run: Run) -> bool:
     # A window may have turned before any worker has noticed.
     if book.brain.review_due and run.pause_reason == "budget" and not run.manual:
-        review.recheck(book, run, "a new window began")
+        resuming.recheck(book, run, "a new window began")
     return run.state == Run.State.PAUSED
 
 
 def _standings(book: Book, need: Need) -> list[Standing]:
     standings = standings_for(book, need)
     if not book.has_expired_turns and any(s.verdict is Verdict.BUSY for s in standings):
-        leases.expire_due(book)
+        expiry.expire_due(book)
         return standings_for(book, need)
     return standings
 
@@ -199,4 +200,4 @@ def _join_run(book: Book, run: Run, turn: Turn, lease: int | None) -> None:
 
 def _warn_of_counts(book: Book, need: Need, standings: list[Standing]) -> None:
     counted = (standing_of(book, s.budget) for s in standings if s.budget.unit in COUNTED_UNITS)
-    notices.after_spend(book, need, [standing for standing in counted if standing])
+    warnings.after_spend(book, need, [standing for standing in counted if standing])

@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 
-from budgets import status, stops
+from budgets.accounting.balances import Need, refusing
+from budgets.approvals import incidents
 from budgets.models import Run, Total
 from budgets.models.ledger import FOREVER
-from budgets.needs import Need, refusing
-from budgets.runs import reading, states
-from budgets.standing import Standing, Verdict
-from budgets.store.book import Book
-from budgets.turns.asks import Refusal
+from budgets.reports import status
+from budgets.rules.verdict import Standing, Verdict
+from budgets.runs import serializers, states
+from budgets.store.transaction import Book
+from budgets.turns.types import Refusal
 
 
 @dataclass(slots=True)
@@ -52,7 +53,7 @@ class Refusing:
     def _record(self, need: Need, blocking: list[Standing]) -> bool:
         """Returns whether one of the budgets has been cancelled."""
         options = {"attended": self.attended, "counts": not self.has_asked}
-        recorded = [stops.record(self.book, standing, need, **options) for standing in blocking]
+        recorded = [incidents.record(self.book, standing, need, **options) for standing in blocking]
         return not all(stop.is_pending for stop in recorded)
 
     def _run_to_pause(self, message: str) -> Run | None:
@@ -73,7 +74,7 @@ class Refusing:
     def _answer(
         self, category: str, message: str, blocking: list[Standing], is_final: bool = False
     ) -> Refusal:
-        run = reading.state(self.run) if self.run else None
+        run = serializers.state(self.run) if self.run else None
         budgets = [status.entry(self.book, standing) for standing in blocking]
         decisions = self.book.brain.decisions
         return Refusal(category, message, blocking, budgets, run, is_final, decisions)

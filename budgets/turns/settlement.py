@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 
-from budgets import keys, ledger, notices
-from budgets.costs import Cost
-from budgets.errors import Rejected
+from budgets import keys
+from budgets.accounting import ledger, warnings
+from budgets.accounting.balances import Need
 from budgets.models import Entry, Key, Run, Session, Turn
-from budgets.needs import Need
+from budgets.rules.costs import Cost
+from budgets.rules.errors import Rejected
 from budgets.runs import payloads, states
-from budgets.store.book import Book
+from budgets.store.transaction import Book
 from budgets.store.writer import Command
-from budgets.turns import leases
-from budgets.turns.asks import conflict, scenario_of, short_digest
+from budgets.turns import expiry
+from budgets.turns.types import conflict, scenario_of, short_digest
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,11 +43,11 @@ def settle(key: Key | None, turn_id: str, cost: Cost) -> Command[Turn]:
                 raise conflict("settlement of turn", turn.id)
             return turn
         ledger.check_units(book, cost.units, "usage")
-        leases.close(book, turn, Turn.State.SETTLED)
+        expiry.close(book, turn, Turn.State.SETTLED)
         booked = _growth(book, cost)
         turn.cost, turn.cost_digest = booked.amounts, digest
         ledger.post(book, turn, turn.at, booked, Entry.Source.TURN, turn=turn.id, kind=turn.kind)
-        notices.after_spend(book, turn)
+        warnings.after_spend(book, turn)
         return turn
 
     return Command(apply, partial(_prepare, turn_id=turn_id, model=cost.model))
@@ -59,7 +60,7 @@ def void(key: Key | None, turn_id: str) -> Command[Turn]:
         turn = _own_turn(book, key, turn_id)
         if turn.state == Turn.State.SETTLED:
             raise Rejected("conflict", f'Turn "{turn.id}" is settled, so it cannot be voided.')
-        leases.close(book, turn, Turn.State.VOIDED)
+        expiry.close(book, turn, Turn.State.VOIDED)
         payloads.take_back_input(book, turn)
         return turn
 
@@ -105,7 +106,7 @@ def record(key: Key, report: Report) -> Command[Entry]:
         columns = {"kind": report.kind, "report": report.id, "digest": digest}
         booked = _growth(book, report.cost)
         entry = ledger.post(book, place, book.now, booked, Entry.Source.USAGE, **columns)
-        notices.after_spend(book, place)
+        warnings.after_spend(book, place)
         return book.reports.remember(entry)
 
     return Command(apply, prepare)

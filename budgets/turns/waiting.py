@@ -10,15 +10,15 @@ from typing import Any
 
 from django.db.models import Max
 
-from budgets.errors import Unavailable
+from budgets.accounting.balances import standing_of
 from budgets.models import Event, Key
-from budgets.needs import standing_of
-from budgets.standing import Standing, Verdict
-from budgets.store.book import read
+from budgets.rules.errors import Unavailable
+from budgets.rules.verdict import Standing, Verdict
 from budgets.store.connections import in_thread
+from budgets.store.transaction import read
 from budgets.store.writer import writer
 from budgets.turns import admission, settlement
-from budgets.turns.asks import Admitted, Ask, Refusal
+from budgets.turns.types import Admitted, Ask, Refusal
 
 MAX_WAITERS = 10_000
 LOOK_SECONDS = 0.1

@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from budgets.costs import Cost
-from budgets.errors import Invalid, at_field
 from budgets.pricing import catalog
 from budgets.pricing.prices import PriceList
-from budgets.store.book import read
+from budgets.rules.costs import Cost
+from budgets.rules.errors import Invalid, at_field
 from budgets.store.connections import in_thread
+from budgets.store.transaction import read
 from spendgate.api.fields import Body, ByUnit, Id, Name
 
 

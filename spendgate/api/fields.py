@@ -4,10 +4,18 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 
-from budgets.amounts import COUNTED_UNITS, Amounts, to_amount
-from budgets.errors import Invalid, at_field
 from budgets.keys import MAX_WAIT_SECONDS
-from budgets.names import MAX_ID, MAX_NAME, MAX_NOTE, clean_id, clean_name, clean_note, clean_unit
+from budgets.rules.amounts import COUNTED_UNITS, Amounts, to_amount
+from budgets.rules.errors import Invalid, at_field
+from budgets.rules.names import (
+    MAX_ID,
+    MAX_NAME,
+    MAX_NOTE,
+    clean_id,
+    clean_name,
+    clean_note,
+    clean_unit,
+)
 
 MAX_UNITS_AT_ONCE = 16
 MAX_TTL_SECONDS = 7 * 24 * 3600

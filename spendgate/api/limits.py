@@ -8,17 +8,18 @@ from django.db.models import Max
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from budgets import proposals, requests
-from budgets.amounts import to_amount
-from budgets.changes import INHERIT, Change
-from budgets.errors import Invalid, at_field
-from budgets.limits import SCOPES, clean_budget, clean_slot
+from budgets.approvals import agent_requests
+from budgets.controls import agent_changes
+from budgets.controls.agent_changes import Proposal
 from budgets.models import Event, Key, Request
-from budgets.proposals import Proposal
-from budgets.store.book import Book
+from budgets.rules.amounts import to_amount
+from budgets.rules.errors import Invalid, at_field
+from budgets.rules.limit_diff import INHERIT, Change
+from budgets.rules.limits import SCOPES, clean_budget, clean_slot
+from budgets.rules.windows import WINDOWS
+from budgets.store.transaction import Book
 from budgets.store.writer import Command, writer
 from budgets.turns.waiting import watch
-from budgets.windows import WINDOWS
 from spendgate import doors
 from spendgate.api.fields import Amount, Body, Id, Name, Note, Wait
 from spendgate.api.routing import Agent, Route, json
@@ -134,12 +135,12 @@ async def propose(key: Key, channel: str, body: LimitIn) -> dict[str, Any]:
     change = body.change()
 
     def preview(book: Book) -> dict[str, Any]:
-        return _change(Proposal(proposals.dry_run(book, key, change)), is_dry_run=True)
+        return _change(Proposal(agent_changes.dry_run(book, key, change)), is_dry_run=True)
 
     def commit(book: Book) -> dict[str, Any]:
         if body.sha is None:
             raise Invalid('is needed. Send "dry_run": true first, and then its sha', field="sha")
-        proposal = proposals.propose(book, key, channel, change, body.sha, body.reason)
+        proposal = agent_changes.propose(book, key, channel, change, body.sha, body.reason)
         return _change(proposal, is_dry_run=False)
 
     return await (doors.look(key, preview) if body.dry_run else writer.submit(Command(commit)))
@@ -149,7 +150,9 @@ async def ask_for_raise(key: Key, channel: str, body: RaiseIn) -> dict[str, Any]
     budget = clean_budget(body.scope, body.id, body.window, body.unit, body.run)
     with at_field("limit"):
         limit = to_amount(body.limit, budget.unit)
-    ask = Command(lambda b: requests.ask_for_raise(b, key, channel, budget, limit, body.reason))
+    ask = Command(
+        lambda b: agent_requests.ask_for_raise(b, key, channel, budget, limit, body.reason)
+    )
     return request_data(await writer.submit(ask))
 
 
@@ -158,7 +161,7 @@ async def outcome(key: Key, request_id: str, wait: float) -> dict[str, Any]:
 
     def look(_: Book) -> tuple[int, Request]:
         # The cursor comes first, so that a decision between the two reads still ends the wait.
-        return Event.objects.aggregate(id=Max("id"))["id"] or 0, requests.get(request_id)
+        return Event.objects.aggregate(id=Max("id"))["id"] or 0, agent_requests.get(request_id)
 
     while True:
         cursor, request = await doors.look(key, look)
@@ -168,7 +171,7 @@ async def outcome(key: Key, request_id: str, wait: float) -> dict[str, Any]:
 
 
 def request_data(request: Request) -> dict[str, Any]:
-    return {"message": requests.sentence(request), "card": requests.as_data(request)}
+    return {"message": agent_requests.sentence(request), "card": agent_requests.as_data(request)}
 
 
 def _change(proposal: Proposal, *, is_dry_run: bool) -> dict[str, Any]:

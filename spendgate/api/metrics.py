@@ -8,12 +8,12 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from starlette.responses import PlainTextResponse
 
-from budgets import insights, status
-from budgets.amounts import to_decimal
 from budgets.models import Event, Request, Run, Stop, Total
-from budgets.store.book import Book
+from budgets.reports import status, top_spenders
+from budgets.rules.amounts import to_decimal
+from budgets.rules.windows import SHARED_WINDOWS
+from budgets.store.transaction import Book
 from budgets.turns.waiting import watch
-from budgets.windows import SHARED_WINDOWS
 from spendgate import doors
 from spendgate.api.routing import Agent, Route
 from spendgate.api.shapes import ERRORS
@@ -71,7 +71,7 @@ def _budgets(book: Book) -> Iterator[Metric]:
 
 def _limited_names(book: Book, scope: str) -> list[str]:
     """Those that have spent the most this month come first."""
-    spenders = insights.ranked(book.periods.month.key, scope).values_list("name", flat=True)
+    spenders = top_spenders.ranked(book.periods.month.key, scope).values_list("name", flat=True)
     names = dict.fromkeys([*spenders[:MAX_NAMES], *status.names(book, scope)])
     return [name for name in names if book.config.limits_of(scope, name)]
 

@@ -10,9 +10,9 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails, to_json
 from starlette.requests import ClientDisconnect
 
-from budgets.errors import Invalid, Rejected, at_field, suggestion
 from budgets.models import Key
-from budgets.names import clean_id
+from budgets.rules.errors import Invalid, Rejected, at_field, suggestion
+from budgets.rules.names import clean_id
 from spendgate import doors
 
 MAX_BODY = 2 * 1024 * 1024

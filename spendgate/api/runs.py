@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from budgets.amounts import MAX_DOLLARS
-from budgets.errors import Invalid
 from budgets.models import Payload, Run
-from budgets.names import new_id
-from budgets.runs import payloads, reading, runners, states
-from budgets.store.book import Book
+from budgets.rules.amounts import MAX_DOLLARS
+from budgets.rules.errors import Invalid
+from budgets.rules.names import new_id
+from budgets.runs import agent_actions, payloads, serializers, states
+from budgets.store.transaction import Book
 from budgets.store.writer import Command, writer
 from spendgate import doors
 from spendgate.api.fields import Body, Cursor, Dollars, Id, Lease, Name, Note, Ttl
@@ -117,7 +117,7 @@ async def create_run(key: Agent, body: RunIn) -> dict[str, Any]:
     """Create a run ahead of its first turn, with its input and a cap."""
     if body.budget_usd is not None and body.budget_cents is not None:
         raise Invalid("give this or budget_usd, not both", field="budget_cents")
-    new = runners.NewRun(
+    new = agent_actions.NewRun(
         id=body.id or new_id(),
         scenario=body.scenario or "",
         kind=body.kind,
@@ -127,7 +127,9 @@ async def create_run(key: Agent, body: RunIn) -> dict[str, Any]:
         skip_if_stopped=body.skip_if_stopped,
         lease_seconds=body.ttl,
     )
-    return await writer.submit(Command(lambda b: reading.details(b, runners.create(b, key, new))))
+    return await writer.submit(
+        Command(lambda b: serializers.details(b, agent_actions.create(b, key, new)))
+    )
 
 
 @router.get("/runs", response_model=RunsOut)
@@ -136,21 +138,23 @@ async def list_runs(key: Agent, query: Annotated[RunsQuery, Query()]) -> dict[st
 
     def page(book: Book) -> dict[str, Any]:
         filters = query.model_dump(include={"state", "scenario"}, exclude_none=True)
-        found = runners.visible_to(key).filter(**filters).order_by("created_at", "id")
+        found = agent_actions.visible_to(key).filter(**filters).order_by("created_at", "id")
         if query.after:
             last = states.get(book, query.after)
             found = found.filter(created_at__gte=last.created_at)
             found = found.exclude(created_at=last.created_at, id__lte=last.id)
         runs = list(found[: PAGE + 1])
         following = runs[PAGE - 1].id if len(runs) > PAGE else None
-        return {"runs": reading.summaries(book, runs[:PAGE]), "next": following}
+        return {"runs": serializers.summaries(book, runs[:PAGE]), "next": following}
 
     return await doors.look(key, page)
 
 
 @router.get("/runs/{id}", response_model=RunOut)
 async def get_run(key: Agent, id: Id) -> dict[str, Any]:
-    return await doors.look(key, lambda book: reading.details(book, runners.own_run(book, key, id)))
+    return await doors.look(
+        key, lambda book: serializers.details(book, agent_actions.own_run(book, key, id))
+    )
 
 
 @router.post("/runs/{id}/take-up", response_model=RunOut)
@@ -159,7 +163,9 @@ async def take_up_run(key: Agent, id: Id, body: TakeUpIn) -> dict[str, Any]:
     runner, ttl = body.runner or new_id(), body.ttl or DEFAULT_LEASE_SECONDS
 
     def take_up(book: Book) -> dict[str, Any]:
-        return reading.details(book, runners.take_up(book, key, id, runner, ttl, body.budget_usd))
+        return serializers.details(
+            book, agent_actions.take_up(book, key, id, runner, ttl, body.budget_usd)
+        )
 
     return await writer.submit(Command(take_up))
 
@@ -167,20 +173,24 @@ async def take_up_run(key: Agent, id: Id, body: TakeUpIn) -> dict[str, Any]:
 @router.post("/runs/{id}/extend", response_model=RunSummary)
 async def extend_run(key: Agent, id: Id, body: RunExtendIn) -> dict[str, Any]:
     """Renew a runner's lease. When a lease runs out, the run is ready for another runner."""
-    return await _change(lambda book: runners.extend(book, key, id, body.lease, body.ttl))
+    return await _change(lambda book: agent_actions.extend(book, key, id, body.lease, body.ttl))
 
 
 @router.post("/runs/{id}/steps", status_code=201, response_model=RunSummary)
 async def save_step(key: Agent, id: Id, body: StepIn) -> dict[str, Any]:
     """Keep a finished step's result, to be replayed for nothing."""
     result = payloads.encode(body.result, "result")
-    return await _change(lambda b: runners.save_step(b, key, id, body.name, result, body.lease))
+    return await _change(
+        lambda b: agent_actions.save_step(b, key, id, body.name, result, body.lease)
+    )
 
 
 @router.get("/runs/{id}/steps", response_model=StepsOut)
 async def list_steps(key: Agent, id: Id, query: Annotated[StepsQuery, Query()]) -> dict[str, Any]:
     def page(book: Book) -> dict[str, Any]:
-        saved = Payload.objects.filter(run=runners.own_run(book, key, id).id, id__gt=query.after)
+        saved = Payload.objects.filter(
+            run=agent_actions.own_run(book, key, id).id, id__gt=query.after
+        )
         steps = list(saved.filter(kind=Payload.Kind.STEP).order_by("id")[: PAGE + 1])
         return {
             "steps": [{"name": step.name, "result": step.value} for step in steps[:PAGE]],
@@ -194,22 +204,24 @@ async def list_steps(key: Agent, id: Id, query: Annotated[StepsQuery, Query()]) 
 async def send_input(key: Agent, id: Id, body: InputIn) -> dict[str, Any]:
     """Queue input. It comes with the admission of the run's next turn."""
     name, value = body.id or new_id(), payloads.encode(body.input, "input")
-    return await _change(lambda book: runners.queue_input(book, key, id, name, value))
+    return await _change(lambda book: agent_actions.queue_input(book, key, id, name, value))
 
 
 @router.post("/runs/{id}/end", response_model=RunSummary)
 async def end_run(key: Agent, id: Id, body: EndIn) -> dict[str, Any]:
     result = payloads.encode(body.result, "result")
     return await _change(
-        lambda book: runners.end(book, key, id, body.state, result, body.message, body.lease)
+        lambda book: agent_actions.end(book, key, id, body.state, result, body.message, body.lease)
     )
 
 
 @router.post("/runs/{id}/out-of-credit", response_model=RunSummary)
 async def pause_run_for_credit(key: Agent, id: Id, body: CreditIn) -> dict[str, Any]:
     """The provider's own credit has run out. The run pauses until an owner resumes it."""
-    return await _change(lambda b: runners.pause_for_credit(b, key, id, body.provider, body.lease))
+    return await _change(
+        lambda b: agent_actions.pause_for_credit(b, key, id, body.provider, body.lease)
+    )
 
 
 async def _change(change: Callable[[Book], Run]) -> dict[str, Any]:
-    return await writer.submit(Command(lambda book: reading.summaries(book, [change(book)])[0]))
+    return await writer.submit(Command(lambda book: serializers.summaries(book, [change(book)])[0]))

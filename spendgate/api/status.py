@@ -6,10 +6,11 @@ from django.db.models import Max
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from budgets import events, status
+from budgets.accounting import events
 from budgets.models import Event
-from budgets.store.book import Book, read
+from budgets.reports import status
 from budgets.store.connections import in_thread
+from budgets.store.transaction import Book, read
 from budgets.turns.waiting import watch
 from spendgate import doors
 from spendgate.api.fields import Body, Cursor, Id, Name, Wait

@@ -5,12 +5,12 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from budgets.amounts import to_texts
 from budgets.models import Turn
-from budgets.names import new_id
+from budgets.rules.amounts import to_texts
+from budgets.rules.names import new_id
 from budgets.store.writer import writer
 from budgets.turns import settlement, waiting
-from budgets.turns.asks import DEFAULT_TTL, Ask, Refusal
+from budgets.turns.types import DEFAULT_TTL, Ask, Refusal
 from spendgate import doors
 from spendgate.api.costs import CostIn
 from spendgate.api.fields import Body, ByUnit, Dollars, Id, Lease, Name, Ttl, Wait

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from budgets.files import layouts
-from spendgate import startup
+from budgets.limit_files import layouts
 from spendgate.commands.terminal import counted
+from spendgate.runtime import startup
 
 
 def add_arguments(parser: ArgumentParser) -> None:

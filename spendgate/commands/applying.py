@@ -1,19 +1,21 @@
 """The part of `apply` that needs the data: show the change, ask, and commit it."""
 
-from budgets import audit, configure, insights
-from budgets.changes import Preview
-from budgets.errors import Rejected
-from budgets.store.book import locked, read
+from budgets.controls import apply_limits
+from budgets.maintenance import audit
+from budgets.reports import top_spenders
+from budgets.rules.errors import Rejected
+from budgets.rules.limit_diff import Preview
+from budgets.store.transaction import locked, read
 from spendgate.commands.terminal import counted, operator
 
 # Each costs queries, and a first file may set thousands of limits.
 MAX_BACKTESTS = 50
 
 
-def apply(edit: configure.Edit, *, dry_run: bool, sha: str | None, asks: bool) -> None:
-    change = configure.preview(read(), edit)
+def apply(edit: apply_limits.Edit, *, dry_run: bool, sha: str | None, asks: bool) -> None:
+    change = apply_limits.preview(read(), edit)
     if sha is not None:
-        configure.check_sha(change, sha)
+        apply_limits.check_sha(change, sha)
     _show(change)
     if dry_run:
         print(f"sha: {change.sha}")
@@ -21,7 +23,7 @@ def apply(edit: configure.Edit, *, dry_run: bool, sha: str | None, asks: bool) -
         if asks and sha is None:
             _confirm(change)
         with locked() as book:
-            configure.commit(book, operator(), edit, change.sha)
+            apply_limits.commit(book, operator(), edit, change.sha)
         print("Applied.")
 
 
@@ -42,7 +44,7 @@ def _show(change: Preview) -> None:
     for slot in change.slots[:MAX_BACKTESTS]:
         applies = change.new.lookup(slot)
         amount = applies.limit.amount if applies else None
-        if amount is not None and (past := insights.backtest(book, slot, amount)):
+        if amount is not None and (past := top_spenders.backtest(book, slot, amount)):
             print(f"{slot}: {past}")
     for unit in audit.unreported_units(book):
         print(f'No caller has reported "{unit}" yet. Until one does, its limits stop nothing.')

@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from tempfile import TemporaryDirectory
 
-from spendgate import startup
+from spendgate.runtime import startup
 
 REAL_SETTINGS = ("SPENDGATE_", "TELEGRAM_", "CELERY_", "DATABASE_URL", "REDIS_URL")
 

@@ -1,11 +1,11 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from budgets import audit
+from budgets.maintenance import audit
 from budgets.models import Run
-from budgets.store.book import Book, read
-from budgets.times import about
-from hitl import health
+from budgets.rules.time_text import about
+from budgets.store.transaction import Book, read
+from hitl.outbox import health
 
 MAX_LINES = 20
 

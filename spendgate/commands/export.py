@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
-from budgets.files import native
-from budgets.store.book import read
+from budgets.limit_files import native
+from budgets.store.transaction import read
 from spendgate.commands.terminal import print_data
 
 

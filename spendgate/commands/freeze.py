@@ -1,9 +1,10 @@
 from argparse import ArgumentParser, Namespace
 
-from budgets import freezes, status
-from budgets.errors import suggestion
-from budgets.limits import clean_scope, subject
-from budgets.store.book import locked, read
+from budgets.controls import freezes
+from budgets.reports import status
+from budgets.rules.errors import suggestion
+from budgets.rules.limits import clean_scope, subject
+from budgets.store.transaction import locked, read
 from spendgate.commands.terminal import add_scope, operator
 
 

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from budgets import keys
 from budgets.models import Key
-from budgets.store.book import locked, read
+from budgets.store.transaction import locked, read
 from spendgate.commands.terminal import operator, print_table
 
 

@@ -10,10 +10,11 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.models import Model
 
-from budgets.errors import Rejected
 from budgets.models import Entry, Event, Turn
+from budgets.rules.errors import Rejected
 from hitl.models import Person
-from spendgate import environment, schema
+from spendgate.runtime import migrate
+from spendgate.settings import environment
 
 OLD = "sqlite"
 # Their tables are filled by the migrations, and nothing refers to them.
@@ -33,7 +34,7 @@ def run(options: Namespace) -> None:
     if any(model.objects.exists() for model in (Entry, Event, Turn, Person)):
         raise Rejected("conflict", "the PostgreSQL database is in use. Name an empty one.")
     _open_alone(path)
-    schema.migrate(OLD)
+    migrate.migrate(OLD)
     with closing(connections[OLD]):
         rows = _copy_all()
     kept = path.rename(path.with_name(environment.MOVED_FILE))

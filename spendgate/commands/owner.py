@@ -3,8 +3,8 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from budgets.errors import Invalid
-from hitl import people
+from budgets.rules.errors import Invalid
+from hitl.accounts import people
 
 
 def add_arguments(parser: ArgumentParser) -> None:

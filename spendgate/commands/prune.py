@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from budgets import retention
+from budgets.maintenance import retention
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -1,13 +1,13 @@
 from argparse import ArgumentParser, Namespace
 
-from budgets import raises
-from budgets.amounts import read_typed, show
-from budgets.errors import at_field
-from budgets.limits import clean_budget
-from budgets.needs import limited
-from budgets.store.book import locked
-from budgets.times import moment
-from budgets.windows import WINDOWS
+from budgets.accounting.balances import limited
+from budgets.controls import raises
+from budgets.rules.amounts import read_typed, show
+from budgets.rules.errors import at_field
+from budgets.rules.limits import clean_budget
+from budgets.rules.time_text import moment
+from budgets.rules.windows import WINDOWS
+from budgets.store.transaction import locked
 from spendgate.commands.terminal import add_scope, operator
 
 

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser, Namespace
 
-from budgets.errors import at_field
-from budgets.names import clean_id
-from budgets.runs import owners
-from budgets.store.book import locked
+from budgets.rules.errors import at_field
+from budgets.rules.names import clean_id
+from budgets.runs import owner_actions
+from budgets.store.transaction import locked
 from spendgate.commands.terminal import operator
 
 
@@ -17,5 +17,5 @@ def run(options: Namespace) -> None:
     with at_field("run"):
         run_id = clean_id(options.run)
     with locked() as book:
-        owners.release(book, operator(), run_id, options.revision)
+        owner_actions.release(book, operator(), run_id, options.revision)
     print(f"Run {run_id} may take one more turn.")

@@ -1,11 +1,11 @@
 from argparse import ArgumentParser, Namespace
 
-from budgets.amounts import show
 from budgets.models import Run, Total
-from budgets.runs import reading
-from budgets.store.book import Book, read
+from budgets.rules.amounts import show
+from budgets.rules.time_text import moment
+from budgets.runs import serializers
 from budgets.store.connections import snapshot
-from budgets.times import moment
+from budgets.store.transaction import Book, read
 from spendgate.commands.terminal import print_json, print_table
 
 LATEST = 100
@@ -25,9 +25,9 @@ def run(options: Namespace) -> None:
         others = Run.objects.exclude(state=Run.State.PAUSED).order_by("-created_at", "-id")
         runs = [*paused, *(others if options.all else others[:LATEST])]
         if options.json:
-            print_json({"runs": reading.summaries(book, runs)})
+            print_json({"runs": serializers.summaries(book, runs)})
         elif runs:
-            totals = reading.totals(book, runs)
+            totals = serializers.totals(book, runs)
             print_table(HEADINGS, [_row(book, *pair) for pair in zip(runs, totals, strict=True)])
             for each in paused:
                 print(f"\n{each.id}: {each.message}")

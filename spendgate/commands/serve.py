@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
 from budgets.turns.waiting import watch
-from hitl import invites, people
+from hitl.accounts import invites, people
 from hitl.models import Invite
 
 DRAIN_SECONDS = 20

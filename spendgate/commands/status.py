@@ -1,13 +1,14 @@
 from argparse import ArgumentParser, Namespace
 
-from budgets import status, stops
-from budgets.amounts import show
-from budgets.limits import subject
+from budgets.approvals import incidents
 from budgets.models import Total
-from budgets.standing import Standing
-from budgets.store.book import Book, read
+from budgets.reports import status
+from budgets.rules.amounts import show
+from budgets.rules.limits import subject
+from budgets.rules.time_text import moment
+from budgets.rules.verdict import Standing
 from budgets.store.connections import snapshot
-from budgets.times import moment
+from budgets.store.transaction import Book, read
 from spendgate.commands.terminal import counted, print_json, print_table
 
 HEADINGS = ["BUDGET", "SPENT", "RESERVED", "LIMIT", "USED", "REFILLS", "NOTES"]
@@ -45,7 +46,7 @@ def _row(book: Book, standing: Standing) -> list[str]:
     notes = ["default"] * (standing.tier == "default")
     if standing.raised:
         notes.append(f"raised by {show(standing.raised, unit)}")
-    if stop := stops.current(book, standing):
+    if stop := incidents.current(book, standing):
         notes.append(f"card {stop.status}, {counted(stop.refusals, 'refusal')}")
     return [
         str(standing.budget),

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from pydantic_core import to_json
 
-from budgets.actors import Actor
-from budgets.limits import SCOPES
+from budgets.rules.actors import Actor
+from budgets.rules.limits import SCOPES
 
 
 def operator() -> Actor:

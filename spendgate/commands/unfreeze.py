@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 
-from budgets import freezes
-from budgets.limits import clean_scope, subject
-from budgets.store.book import locked
+from budgets.controls import freezes
+from budgets.rules.limits import clean_scope, subject
+from budgets.store.transaction import locked
 from spendgate.commands.terminal import add_scope, operator
 
 

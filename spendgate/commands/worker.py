@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
-from spendgate.background import Background
+from spendgate.runtime.background import Background
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,9 +4,9 @@ from decimal import Decimal
 from random import Random
 from typing import NamedTuple
 
-from budgets.amounts import ONE, to_amount
-from budgets.costs import Cost
-from budgets.limits import Limit, Slot
+from budgets.rules.amounts import ONE, to_amount
+from budgets.rules.costs import Cost
+from budgets.rules.limits import Limit, Slot
 
 LIMITS = {
     Slot("brain", "", "day"): Limit(to_amount(45)),

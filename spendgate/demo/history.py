@@ -9,17 +9,19 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import OuterRef, Subquery
 
-from budgets import configure, freezes, keys, raises, requests
-from budgets.actors import Actor
-from budgets.amounts import to_amount
-from budgets.changes import Change
-from budgets.limits import Budget, Config, Slot
+from budgets import keys
+from budgets.accounting.balances import limited
+from budgets.approvals import agent_requests
+from budgets.controls import apply_limits, freezes, raises
 from budgets.models import Request, Stop
-from budgets.needs import limited
-from budgets.store.book import locked
-from hitl import answers
-from hitl.dispatch import dispatch
+from budgets.rules.actors import Actor
+from budgets.rules.amounts import to_amount
+from budgets.rules.limit_diff import Change
+from budgets.rules.limits import Budget, Config, Slot
+from budgets.store.transaction import locked
+from hitl.approvals import answers
 from hitl.models import Card
+from hitl.outbox.dispatch import dispatch
 from spendgate.demo import fleet
 from spendgate.demo.player import OWNER, Player
 
@@ -48,7 +50,7 @@ def play() -> str:
         zone = min(ZONES, key=lambda name: abs(now.astimezone(ZoneInfo(name)).hour - 15))
         today = now.astimezone(ZoneInfo(zone)).replace(hour=0, minute=0, second=0, microsecond=0)
         book.now = today - timedelta(days=DAYS)
-        configure.commit(book, OWNER, lambda _: Config(zone, fleet.LIMITS))
+        apply_limits.commit(book, OWNER, lambda _: Config(zone, fleet.LIMITS))
         token = keys.add(book, OWNER, "fleet")
         player = Player(book, book.rules.keys[keys.digest_of(token)], now)
         past = [*_work(player, today), *_decisions(player, today)]
@@ -89,7 +91,7 @@ def _decisions(player: Player, today: datetime) -> Iterator[Happening]:
     book, random = player.book, player.random
 
     def limit(slot: Slot, dollars: int) -> None:
-        configure.commit(book, OWNER, Change(slot, to_amount(dollars)))
+        apply_limits.commit(book, OWNER, Change(slot, to_amount(dollars)))
 
     def raise_by(budget: Budget, dollars: int) -> None:
         raises.raise_to(book, OWNER, budget, limited(book, budget).effective + to_amount(dollars))
@@ -138,4 +140,4 @@ def _leave_waiting(player: Player, now: datetime) -> None:
 
 def _ask(player: Player, budget: Budget, more: int, reason: str) -> Request:
     limit = limited(player.book, budget).effective + to_amount(more)
-    return requests.ask_for_raise(player.book, player.key, "mcp", budget, limit, reason)
+    return agent_requests.ask_for_raise(player.book, player.key, "mcp", budget, limit, reason)

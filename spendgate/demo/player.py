@@ -5,14 +5,14 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 from typing import Any
 
-from budgets.actors import Actor
 from budgets.models import Key, Payload, Run, Stop
-from budgets.names import new_id
-from budgets.runs import payloads, runners, states
-from budgets.store.book import Book
+from budgets.rules.actors import Actor
+from budgets.rules.names import new_id
+from budgets.runs import agent_actions, payloads, states
+from budgets.store.transaction import Book
 from budgets.turns import admission, settlement
-from budgets.turns.asks import Ask, Refusal
-from hitl import answers
+from budgets.turns.types import Ask, Refusal
+from hitl.approvals import answers
 from spendgate.demo import fleet
 
 OWNER = Actor("owner", "dashboard")
@@ -38,7 +38,9 @@ class Player:
     def run(self, scenario: str, input: dict[str, float]) -> None:
         book, key, id = self.book, self.key, fleet.run_id(scenario, input)
         kind = fleet.SCENARIOS[scenario].kind
-        run = runners.create(book, key, runners.NewRun(id, scenario, kind, None, json.dumps(input)))
+        run = agent_actions.create(
+            book, key, agent_actions.NewRun(id, scenario, kind, None, json.dumps(input))
+        )
         for name, calls in fleet.steps_of(scenario, input).items():
             if not self.turn(*calls, run=id):
                 return

@@ -4,7 +4,7 @@ import secrets
 
 from django.conf import settings
 
-from hitl import people
+from hitl.accounts import people
 from spendgate.commands.serve import listen, serve
 from spendgate.demo import history, traffic
 from spendgate.demo.player import OWNER

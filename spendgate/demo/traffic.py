@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from budgets.amounts import to_text, to_texts
+from budgets.rules.amounts import to_text, to_texts
 from spendgate.demo import fleet
 
 TURN_SECONDS = 1.5

@@ -13,16 +13,16 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from budgets.errors import Invalid, Rejected
 from budgets.models import Key
-from budgets.runs import reading
-from budgets.store.book import Book
-from budgets.turns.asks import Refusal
+from budgets.rules.errors import Invalid, Rejected
+from budgets.runs import serializers
+from budgets.store.transaction import Book
+from budgets.turns.types import Refusal
 from spendgate import doors
-from spendgate.gateway import bodies, errors, relay, turns, upstreams, worst_case
+from spendgate.gateway import bodies, errors, relay, reservation, turns, upstreams
 from spendgate.gateway.meters import StreamMeter
+from spendgate.gateway.reservation import WorstCase
 from spendgate.gateway.upstreams import Upstream
-from spendgate.gateway.worst_case import WorstCase
 
 METERED = {"openai": ("chat/completions", "responses", "embeddings"), "anthropic": ("messages",)}
 COUNTING = {"openai": "responses/input_tokens", "anthropic": "messages/count_tokens"}
@@ -128,7 +128,7 @@ async def _metered(
 def _prepare(route: str, body: bytes) -> tuple[bytes, WorstCase, StreamMeter | None]:
     """The body to send, the most that it should use, and a meter if it asks for a stream."""
     content, fields = bodies.parse(body)
-    worst = worst_case.of(route, content, fields)
+    worst = reservation.of(route, content, fields)
     if not fields.stream:
         return body, worst, None
     has_asked = (fields.stream_options or {}).get("include_usage") is True
@@ -141,7 +141,7 @@ async def _run_state(key: Key, options: dict[str, Any]) -> dict[str, Any] | None
     def state(book: Book) -> dict[str, Any] | None:
         parent = book.turns.get(options.get("parent", ""))
         run = book.runs.get(parent.run if parent else options.get("run", ""))
-        return reading.state(run) if run else None
+        return serializers.state(run) if run else None
 
     return await doors.look(key, state)
 

@@ -7,9 +7,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
-from budgets.errors import Invalid, Rejected
-from budgets.names import clean_name
 from budgets.pricing.usage import MAX_MODEL
+from budgets.rules.errors import Invalid, Rejected
+from budgets.rules.names import clean_name
 
 T = TypeVar("T")
 

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from budgets.costs import Cost
-from budgets.errors import Invalid
 from budgets.pricing import usage
 from budgets.pricing.usage import Usage
+from budgets.rules.costs import Cost
+from budgets.rules.errors import Invalid
 from spendgate.gateway.meters import StreamMeter
 from spendgate.gateway.turns import OpenTurn
 

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from budgets.pricing.usage import get, items
-from spendgate.gateway.worst_case import tokens_in
+from spendgate.gateway.reservation import tokens_in
 
 
 def decoded(data: bytes) -> Any:

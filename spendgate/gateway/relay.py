@@ -11,8 +11,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Send
 
-from budgets.errors import Rejected
 from budgets.pricing.usage import get
+from budgets.rules.errors import Rejected
 from spendgate import doors
 from spendgate.gateway import charges, errors
 from spendgate.gateway.bodies import off_the_loop_if_large

@@ -9,22 +9,22 @@ from urllib.parse import unquote_to_bytes
 from pydantic import TypeAdapter, ValidationError
 from starlette.requests import ClientDisconnect, Request
 
-from budgets.amounts import Amounts
-from budgets.costs import Cost
-from budgets.errors import Invalid, Rejected, Unavailable, suggestion
 from budgets.models import Key, Turn
-from budgets.names import new_id
 from budgets.pricing.prices import PriceList
-from budgets.runs import reading, runners
-from budgets.store import rulebook
-from budgets.store.book import Book
+from budgets.rules.amounts import Amounts
+from budgets.rules.costs import Cost
+from budgets.rules.errors import Invalid, Rejected, Unavailable, suggestion
+from budgets.rules.names import new_id
+from budgets.runs import agent_actions, serializers
+from budgets.store import config_cache
+from budgets.store.transaction import Book
 from budgets.store.writer import Command, writer
 from budgets.turns import settlement, waiting
-from budgets.turns.asks import Ask, Refusal
+from budgets.turns.types import Ask, Refusal
 from spendgate import doors
 from spendgate.api.fields import Id, Lease, Name, Wait
 from spendgate.gateway.bodies import invalid
-from spendgate.gateway.worst_case import WorstCase
+from spendgate.gateway.reservation import WorstCase
 
 T = TypeVar("T")
 
@@ -84,7 +84,7 @@ class OpenTurn:
     def prices(self) -> PriceList:
         """Its admission read the rates, so this process's copy is at least that new."""
         turn = self._turn
-        return PriceList(rulebook.latest().config.rates, turn.provider, turn.at, turn.model)
+        return PriceList(config_cache.latest().config.rates, turn.provider, turn.at, turn.model)
 
     def end(self, cost: Cost | None) -> None:
         """No cost means that the provider did no work."""
@@ -103,8 +103,8 @@ class OpenTurn:
         turn = self._turn
 
         def pause(book: Book) -> dict[str, Any]:
-            run = runners.pause_for_credit(book, self._key, turn.run, turn.provider, None)
-            return reading.state(run)
+            run = agent_actions.pause_for_credit(book, self._key, turn.run, turn.provider, None)
+            return serializers.state(run)
 
         if not turn.run:
             return None

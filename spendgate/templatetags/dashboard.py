@@ -9,9 +9,9 @@ from django.urls import NoReverseMatch, reverse
 from django.utils import timezone
 from django.utils.html import format_html
 
-from budgets import times
-from budgets.amounts import show, to_amount, to_decimal
-from budgets.standing import Standing, Verdict
+from budgets.rules import time_text
+from budgets.rules.amounts import show, to_amount, to_decimal
+from budgets.rules.verdict import Standing, Verdict
 
 register = template.Library()
 
@@ -61,7 +61,7 @@ def moment(at: datetime) -> str:
 def relative(at: datetime) -> str:
     """Such as "3 hours ago" or "in 2 days"."""
     now = timezone.now()
-    text = f"in {times.about(at - now)}" if at > now else f"{times.about(now - at)} ago"
+    text = f"in {time_text.about(at - now)}" if at > now else f"{time_text.about(now - at)} ago"
     return _time(timezone.localtime(at), text)
 
 

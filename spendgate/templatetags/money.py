@@ -4,7 +4,7 @@ from typing import Any
 
 from django import template
 
-from budgets.limits import Budget
+from budgets.rules.limits import Budget
 from spendgate.dashboard.money import links, overview
 
 register = template.Library()

@@ -1,7 +1,7 @@
 """What the server has recorded."""
 
-from budgets.amounts import to_text
 from budgets.models import Entry, Run, Turn
+from budgets.rules.amounts import to_text
 
 
 def rows():

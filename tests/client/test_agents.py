@@ -5,9 +5,9 @@ import pytest
 from celery import Celery
 
 import spendgate_client as client
-from budgets import freezes
+from budgets.controls import freezes
 from budgets.models import Run
-from budgets.runs import owners
+from budgets.runs import owner_actions
 from spendgate_client import SpendgateError, WorkloadPaused
 from tests.client.rows import dollars, only_run, pay
 from tests.support.cast import answer, as_owner, set_limit
@@ -106,7 +106,7 @@ def test_the_pause_of_another_run_is_an_error_like_any_other(gate):
 def test_a_run_that_an_owner_ends_stops_at_the_next_step(gate):
     @client.agent(gate=gate)
     def long(run):
-        as_owner(owners.cancel, run.id)
+        as_owner(owner_actions.cancel, run.id)
         run.step("next", pay, run)
 
     with pytest.raises(SpendgateError, match="An owner cancelled it") as raised:

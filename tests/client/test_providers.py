@@ -8,7 +8,7 @@ import openai
 import pytest
 
 import spendgate_client as client
-from budgets.runs import owners
+from budgets.runs import owner_actions
 from spendgate_client import CreditExhausted, Spendgate, Unavailable, WorkloadPaused
 from tests.client.rows import dollars, only_run, rows, turns
 from tests.support.cast import answer, as_owner
@@ -85,7 +85,7 @@ def test_an_empty_account_pauses_the_run_until_an_owner_resumes_it(gate, provide
         report()
     assert (raised.value.reason, only_run().pause_reason, rows()) == ("credit", "credit", [])
     provider.plan()
-    as_owner(owners.resume, only_run().id, only_run().revision)
+    as_owner(owner_actions.resume, only_run().id, only_run().revision)
     gate.run_ready(report)
     assert (only_run().state, Decimal(*dollars())) == ("completed", provider.bill)
 

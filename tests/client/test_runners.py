@@ -9,8 +9,8 @@ import pytest
 import spendgate_client as client
 from budgets.models import Payload, Run, Turn
 from budgets.runs import states
-from budgets.store.book import locked
-from hitl import answers
+from budgets.store.transaction import locked
+from hitl.approvals import answers
 from spendgate_client import Spendgate, SpendgateError, Unavailable, WorkloadPaused
 from tests.client.rows import dollars, only_run, pay
 from tests.support.cast import events, open_cards

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from budgets import freezes
+from budgets.controls import freezes
 from budgets.models import Turn
 from spendgate_client import BudgetRefused, Spendgate, SpendgateError, Unavailable, WorkloadPaused
 from tests.client.rows import dollars, pay, rows, turns

@@ -4,20 +4,23 @@ from django.apps import apps
 from django.db import connection
 
 import spendgate.celery  # noqa: F401  (a sweep in the tests' process prompts the broker in memory)
-from budgets import configure, keys, raises, status
-from budgets.actors import Actor
-from budgets.amounts import to_amount
-from budgets.changes import INHERIT, Change
-from budgets.costs import Cost
-from budgets.limits import clean_budget, clean_slot
+from budgets import keys
+from budgets.controls import apply_limits, raises
 from budgets.models import Brain, Event, Run
-from budgets.names import new_id
-from budgets.store.book import locked, read
+from budgets.reports import status
+from budgets.rules.actors import Actor
+from budgets.rules.amounts import to_amount
+from budgets.rules.costs import Cost
+from budgets.rules.limit_diff import INHERIT, Change
+from budgets.rules.limits import clean_budget, clean_slot
+from budgets.rules.names import new_id
+from budgets.store.transaction import locked, read
 from budgets.turns import admission, settlement
-from budgets.turns.asks import Admitted, Ask
-from hitl import answers, cards, tasks
-from hitl.dispatch import dispatch
+from budgets.turns.types import Admitted, Ask
+from hitl import tasks
+from hitl.approvals import answers, card_view
 from hitl.models import Delivery, Outbox, Person
+from hitl.outbox.dispatch import dispatch
 from tests.support.programs import eventually
 from tests.support.telegram import OWNER_ID
 
@@ -57,7 +60,7 @@ def set_limit(place, amount, unit="usd", **options):
     stored = amount if amount in (None, INHERIT) else to_amount(amount, unit)
     with locked() as book:
         change = Change(clean_slot(*_split(place), unit), stored, options)
-        return configure.commit(book, OWNER, change)
+        return apply_limits.commit(book, OWNER, change)
 
 
 def raise_to(place, amount, unit="usd", run=None):
@@ -88,7 +91,7 @@ def the_run(run_id):
 
 def open_cards():
     tasks.sweep()
-    return list(cards.pending())
+    return list(card_view.pending())
 
 
 def answer(person, choice, typed="", confirmed=False):

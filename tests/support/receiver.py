@@ -5,8 +5,10 @@ import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from hitl import deliveries, routes, tasks
+from hitl import tasks
+from hitl.channels.webhooks import routes
 from hitl.models import Route
+from hitl.outbox import deliveries
 
 
 def deliver_all():

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from budgets.actors import Actor
-from budgets.errors import Rejected
-from hitl import deliveries
-from hitl.deliveries import State
+from budgets.rules.actors import Actor
+from budgets.rules.errors import Rejected
 from hitl.models import Delivery, Outbox
-from spendgate.dashboard.access import change
+from hitl.outbox import deliveries
+from hitl.outbox.deliveries import State
+from spendgate.dashboard.common.access import change
 
 TEST_SECONDS = 5
 

@@ -4,13 +4,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from yarl import URL
 
-from budgets.actors import Actor
 from budgets.models import Event
-from hitl import routes
+from budgets.rules.actors import Actor
+from hitl.channels.webhooks import routes
 from hitl.models import Route
-from spendgate.dashboard.access import change, owners_only
 from spendgate.dashboard.channels import outboxes
-from spendgate.dashboard.forms import errors_on
+from spendgate.dashboard.common.access import change, owners_only
+from spendgate.dashboard.common.forms import errors_on
 
 TAB = {"tab": "settings-routes"}
 USUAL_EVENTS = [Event.Type.BUDGET_WARNING, Event.Type.BUDGET_EXCEEDED, Event.Type.CARD_OPENED]

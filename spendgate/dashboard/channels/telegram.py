@@ -8,14 +8,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 
-from budgets.actors import Actor
-from budgets.errors import Rejected
-from hitl import invites
+from budgets.rules.actors import Actor
+from budgets.rules.errors import Rejected
+from hitl.accounts import invites
+from hitl.channels.telegram import accounts, api, chats
 from hitl.models import Bot, Invite, Outbox, Person
-from hitl.telegram import accounts, api, chats
-from spendgate.dashboard.access import change, owners_only, person_of
 from spendgate.dashboard.channels import outboxes
-from spendgate.dashboard.forms import errors_on
+from spendgate.dashboard.common.access import change, owners_only, person_of
+from spendgate.dashboard.common.forms import errors_on
 
 TAB = {"tab": "settings-telegram"}
 

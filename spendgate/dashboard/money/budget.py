@@ -8,19 +8,21 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from budgets import forecasts, insights, raises, stops, timelines
-from budgets.actors import Actor
-from budgets.amounts import show, to_text
-from budgets.errors import Invalid, Rejected
-from budgets.limits import Budget, clean_budget
+from budgets.accounting.balances import limited, limits_of, standing_of, total_key
+from budgets.approvals import incidents
+from budgets.controls import raises
 from budgets.models import Raise, Request, Stop
-from budgets.needs import limited, limits_of, standing_of, total_key
+from budgets.reports import forecasts, timelines, top_spenders
+from budgets.rules.actors import Actor
+from budgets.rules.amounts import show, to_text
+from budgets.rules.errors import Invalid, Rejected
+from budgets.rules.limits import Budget, clean_budget
+from budgets.rules.windows import RUN_WINDOWS, SHARED_WINDOWS
 from budgets.runs import states
-from budgets.store.book import Book, locked, read
-from budgets.windows import RUN_WINDOWS, SHARED_WINDOWS
-from hitl import answers, cards
-from spendgate.dashboard.access import change, owners_only
-from spendgate.dashboard.forms import errors_on
+from budgets.store.transaction import Book, locked, read
+from hitl.approvals import answers, card_view
+from spendgate.dashboard.common.access import change, owners_only
+from spendgate.dashboard.common.forms import errors_on
 from spendgate.dashboard.money import budget_charts, links
 
 MOST_SPENDERS = 6
@@ -96,13 +98,15 @@ def _show(
     context = {
         "section": "budgets",
         "budget": budget,
-        "title": cards.title_of(budget),
+        "title": card_view.title_of(budget),
         "standing": standing,
-        "stop": standing and stops.current(book, standing),
+        "stop": standing and incidents.current(book, standing),
         "run": run,
         "is_frozen": budget[:2] in book.rules.frozen,
         "siblings": _siblings(book, budget),
-        "spenders": insights.top_spenders(budget, book.periods.of(budget.window), MOST_SPENDERS),
+        "spenders": top_spenders.top_spenders(
+            budget, book.periods.of(budget.window), MOST_SPENDERS
+        ),
         "cards": _cards(budget),
         "form": form,
         "question": question,

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from budgets.amounts import show
-from budgets.forecasts import DAY, Forecast, roughly
-from budgets.limits import Budget
 from budgets.models import Period, Raise, Total
-from budgets.standing import Standing
-from budgets.timelines import Timeline
+from budgets.reports.forecasts import DAY, Forecast, roughly
+from budgets.reports.timelines import Timeline
+from budgets.rules.amounts import show
+from budgets.rules.limits import Budget
+from budgets.rules.verdict import Standing
 from spendgate.dashboard.money import dates
 from spendgate.dashboard.money.charts import Chart, Tip
 

@@ -2,13 +2,13 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from budgets import ranking
-from budgets.limits import SCOPES
-from budgets.names import MAX_ID
-from budgets.store.book import read
-from budgets.windows import WINDOWS
-from spendgate.dashboard import paging
-from spendgate.dashboard.forms import filters_of
+from budgets.reports import fullest_budgets
+from budgets.rules.limits import SCOPES
+from budgets.rules.names import MAX_ID
+from budgets.rules.windows import WINDOWS
+from budgets.store.transaction import read
+from spendgate.dashboard.common import paging
+from spendgate.dashboard.common.forms import filters_of
 from spendgate.dashboard.money.lines import lines_of
 
 PAGE_ROWS = 30
@@ -35,7 +35,7 @@ def page(request: HttpRequest) -> HttpResponse:
     book, form = read(), Filters(request.GET)
     filters = filters_of(form)
     text, scope, window, only = form.cleaned_data.values()
-    found = ranking.fullest(book, ranking.Search(text, scope, window, only))
+    found = fullest_budgets.fullest(book, fullest_budgets.Search(text, scope, window, only))
     shown = paging.in_order(request, found.ranked, PAGE_ROWS)
     context = {
         "section": "budgets",
@@ -43,8 +43,8 @@ def page(request: HttpRequest) -> HttpResponse:
         "filters": filters,
         "page": shown,
         "count": len(found.ranked),
-        "lines": lines_of(book, ranking.standings(book, shown.rows)),
-        "runs_per_state": found.has_more_runs and ranking.RUNS_PER_STATE,
+        "lines": lines_of(book, fullest_budgets.standings(book, shown.rows)),
+        "runs_per_state": found.has_more_runs and fullest_budgets.RUNS_PER_STATE,
         "frozen": sorted(book.rules.frozen)[:MOST_FROZEN],
         "is_frozen": ("brain", "") in book.rules.frozen,
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from math import ceil
 from typing import NamedTuple
 
-from budgets.amounts import DOLLAR_UNITS, ONE, to_decimal
+from budgets.rules.amounts import DOLLAR_UNITS, ONE, to_decimal
 
 MOST_LABELS = 5
 MOST_STEPS = 4

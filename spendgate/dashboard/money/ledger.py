@@ -11,17 +11,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from budgets import ledger
-from budgets.actors import Actor
-from budgets.amounts import read_typed, show
-from budgets.errors import Invalid, at_field
+from budgets.accounting import ledger
 from budgets.models import Entry
-from budgets.names import MAX_ID, MAX_NOTE, clean_name, clean_note
-from budgets.store.book import locked
-from spendgate.dashboard.access import owners_only
-from spendgate.dashboard.forms import errors_on
+from budgets.rules.actors import Actor
+from budgets.rules.amounts import read_typed, show
+from budgets.rules.errors import Invalid, at_field
+from budgets.rules.names import MAX_ID, MAX_NOTE, clean_name, clean_note
+from budgets.store.transaction import locked
+from spendgate.dashboard.common.access import owners_only
+from spendgate.dashboard.common.forms import errors_on
+from spendgate.dashboard.common.paging import newest_first
 from spendgate.dashboard.money import spreadsheet
-from spendgate.dashboard.paging import newest_first
 
 NAMES = ("role", "scenario", "model", "run")
 SHOWN = {

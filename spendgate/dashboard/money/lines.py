@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from budgets import stops
-from budgets.forecasts import Forecast, forecasts
+from budgets.approvals import incidents
 from budgets.models import Stop
-from budgets.standing import Standing
-from budgets.store.book import Book
+from budgets.reports.forecasts import Forecast, forecasts
+from budgets.rules.verdict import Standing
+from budgets.store.transaction import Book
 
 
 class Line(NamedTuple):
@@ -17,10 +17,13 @@ class Line(NamedTuple):
 
 
 def lines_of(book: Book, standings: list[Standing]) -> list[Line]:
-    book.stops.want(*(stops.latest_id(book, standing) for standing in standings))
+    book.stops.want(*(incidents.latest_id(book, standing) for standing in standings))
     return [
         Line(
-            standing, ahead, stops.current(book, standing), standing.budget[:2] in book.rules.frozen
+            standing,
+            ahead,
+            incidents.current(book, standing),
+            standing.budget[:2] in book.rules.frozen,
         )
         for standing, ahead in zip(standings, forecasts(book, standings), strict=True)
     ]

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
-from budgets.limits import Budget, Slot
+from budgets.rules.limits import Budget, Slot
 
 _path = cache(reverse)
 

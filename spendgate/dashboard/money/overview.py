@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from budgets import estimates, forecasts, insights, timelines
-from budgets.limits import Budget
-from budgets.needs import standing_of, total_key
-from budgets.store.book import read
+from budgets.accounting.balances import standing_of, total_key
+from budgets.reports import estimates, forecasts, timelines, top_spenders
+from budgets.rules.limits import Budget
+from budgets.store.transaction import read
 from spendgate.dashboard.money import budget_charts
 
 MONTH, TODAY = Budget("brain", "", "month"), Budget("brain", "", "day")
@@ -34,7 +34,7 @@ def context() -> dict[str, Any]:
         "spent_today": (
             today.spent if today else forecasts.spent_during(book, TODAY, book.periods.day.key)
         ),
-        "spenders": insights.top_spenders(MONTH, book.periods.month, MOST_SPENDERS),
+        "spenders": top_spenders.top_spenders(MONTH, book.periods.month, MOST_SPENDERS),
         "unpriced": sorted(
             {guess.model for guess in guesses if guess.is_unknown_model} - {*book.config.rates}
         ),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.http import HttpRequest
 
-from budgets.errors import Invalid, suggestion
+from budgets.rules.errors import Invalid, suggestion
 
 
 def choice(request: HttpRequest, field: str, choices: Sequence[str], default: str = "") -> str:

@@ -6,11 +6,11 @@ from math import ceil
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from budgets import insights, run_costs, status
-from budgets.amounts import DOLLAR_UNITS, ONE, show, to_text
-from budgets.limits import Budget, Slot, clean_scope
-from budgets.run_costs import Spread
-from budgets.store.book import read
+from budgets.reports import run_costs, status, top_spenders
+from budgets.reports.run_costs import Spread
+from budgets.rules.amounts import DOLLAR_UNITS, ONE, show, to_text
+from budgets.rules.limits import Budget, Slot, clean_scope
+from budgets.store.transaction import read
 from spendgate.dashboard.money import links, query
 from spendgate.dashboard.money.charts import Chart, Tip, round_step, short
 from spendgate.dashboard.money.lines import lines_of
@@ -54,7 +54,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "chart": runs and _histogram(spread, cap),
         "costliest": costs[::-1][:MOST_LISTED],
         "month": month,
-        "spenders": insights.top_spenders(month, book.periods.month, MOST_LISTED),
+        "spenders": top_spenders.top_spenders(month, book.periods.month, MOST_LISTED),
         "lines": lines_of(book, status.standings(book, [("scenario", name, "")])),
     }
     return render(request, "money/scenario.html", context)

@@ -9,15 +9,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.timezone import localtime
 
-from budgets import estimates, insights
-from budgets.amounts import Amounts, add_to, show
-from budgets.errors import Rejected
 from budgets.models import Period, Total
 from budgets.models.ledger import FOREVER
-from budgets.store.book import Book, read
-from budgets.timelines import midnights
-from budgets.windows import SHARED_WINDOWS, span_at
-from spendgate.dashboard import paging
+from budgets.reports import estimates, top_spenders
+from budgets.reports.timelines import midnights
+from budgets.rules.amounts import Amounts, add_to, show
+from budgets.rules.errors import Rejected
+from budgets.rules.windows import SHARED_WINDOWS, span_at
+from budgets.store.transaction import Book, read
+from spendgate.dashboard.common import paging
 from spendgate.dashboard.money import dates, links, query
 from spendgate.dashboard.money.charts import Chart, Tip
 
@@ -104,7 +104,7 @@ def _dates_of(period: Period | None) -> dict[str, str]:
 
 
 def _table(request: HttpRequest, period: str, kind: str, whole: Split) -> dict[str, Any]:
-    totals: Any = insights.ranked(period, kind, "usd_list")
+    totals: Any = top_spenders.ranked(period, kind, "usd_list")
     page = paging.in_order(request, totals, PAGE_ROWS if request.GET.get("by") else TOP_ROWS)
     rows = [
         Split(total.name, total.spent, links.to_subject(kind, total.name)) for total in page.rows

@@ -10,8 +10,8 @@ from typing import Any
 
 from django.db.models import Max, Q, QuerySet
 
-from budgets.amounts import to_text, to_texts
 from budgets.models import Entry
+from budgets.rules.amounts import to_text, to_texts
 
 CHUNK_ROWS = 1000
 TEXTS = ("source", "role", "scenario", "run", "turn", "kind", "provider", "model", "note")

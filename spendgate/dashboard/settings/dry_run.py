@@ -9,12 +9,13 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import reverse
 
-from budgets import configure, insights
-from budgets.actors import Actor
-from budgets.changes import Preview
-from budgets.store.book import Book, locked, read
-from spendgate.dashboard.access import way_back
-from spendgate.dashboard.forms import errors_on
+from budgets.controls import apply_limits
+from budgets.reports import top_spenders
+from budgets.rules.actors import Actor
+from budgets.rules.limit_diff import Preview
+from budgets.store.transaction import Book, locked, read
+from spendgate.dashboard.common.access import way_back
+from spendgate.dashboard.common.forms import errors_on
 
 NOT_SAVED = "Nothing was saved, because the form or the limits changed after the last dry run."
 
@@ -23,7 +24,7 @@ def show_or_save(
     request: HttpRequest,
     actor: Actor,
     form: forms.Form,
-    edit: Callable[[], configure.Edit],
+    edit: Callable[[], apply_limits.Edit],
     template: str,
     **context: Any,
 ) -> HttpResponse:
@@ -32,10 +33,10 @@ def show_or_save(
     if form.is_valid():
         with errors_on(form):
             wanted, book = edit(), read()
-            change, sha = configure.preview(book, wanted), request.POST.get("sha")
+            change, sha = apply_limits.preview(book, wanted), request.POST.get("sha")
             if change.diff and sha == change.sha:
                 with locked() as book:
-                    configure.commit(book, actor, wanted, sha)
+                    apply_limits.commit(book, actor, wanted, sha)
                 messages.success(request, f"Saved: {'; '.join(d[2:] for d in change.diff)}.")
                 return HttpResponseRedirect(next)
             context |= {"change": change, "backtests": _backtests(book, change)}
@@ -46,4 +47,6 @@ def show_or_save(
 def _backtests(book: Book, change: Preview) -> list[str]:
     applying = ((slot, change.new.lookup(slot)) for slot in change.slots)
     amounts = ((slot, tiered.limit.amount) for slot, tiered in applying if tiered)
-    return [insights.backtest(book, slot, amount) for slot, amount in amounts if amount is not None]
+    return [
+        top_spenders.backtest(book, slot, amount) for slot, amount in amounts if amount is not None
+    ]

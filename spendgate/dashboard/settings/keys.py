@@ -8,11 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from budgets import keys
-from budgets.actors import Actor
-from budgets.store.book import locked, read
-from spendgate.dashboard import paging, start
-from spendgate.dashboard.access import change, owners_only
-from spendgate.dashboard.forms import errors_on
+from budgets.rules.actors import Actor
+from budgets.store.transaction import locked, read
+from spendgate.dashboard.common import paging
+from spendgate.dashboard.common.access import change, owners_only
+from spendgate.dashboard.common.forms import errors_on
+from spendgate.dashboard.inbox import start
 
 
 class KeyForm(forms.Form):

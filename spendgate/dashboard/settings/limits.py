@@ -8,16 +8,17 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from budgets import retention, status
-from budgets.actors import Actor
-from budgets.amounts import COUNTED_UNITS, DOLLAR_UNITS, read_typed, to_text
-from budgets.changes import INHERIT, Change
-from budgets.errors import Invalid, at_field
-from budgets.limits import CHOICES, SCOPES, Config, Limit, Slot, clean_slot
-from budgets.store.book import locked, read
-from budgets.windows import WINDOWS, clean_zone, zone_names
-from spendgate.dashboard import paging
-from spendgate.dashboard.access import change, owners_only
+from budgets.maintenance import retention
+from budgets.reports import status
+from budgets.rules.actors import Actor
+from budgets.rules.amounts import COUNTED_UNITS, DOLLAR_UNITS, read_typed, to_text
+from budgets.rules.errors import Invalid, at_field
+from budgets.rules.limit_diff import INHERIT, Change
+from budgets.rules.limits import CHOICES, SCOPES, Config, Limit, Slot, clean_slot
+from budgets.rules.windows import WINDOWS, clean_zone, zone_names
+from budgets.store.transaction import locked, read
+from spendgate.dashboard.common import paging
+from spendgate.dashboard.common.access import change, owners_only
 from spendgate.dashboard.settings.dry_run import show_or_save
 
 MOST_SUGGESTED = 100

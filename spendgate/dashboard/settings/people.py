@@ -9,13 +9,13 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from budgets.actors import Actor
-from budgets.errors import Invalid
-from budgets.store.book import locked
-from budgets.times import about
-from hitl import invites, people
+from budgets.rules.actors import Actor
+from budgets.rules.errors import Invalid
+from budgets.rules.time_text import about
+from budgets.store.transaction import locked
+from hitl.accounts import invites, people
 from hitl.models import Invite, Person
-from spendgate.dashboard.access import change, owners_only, person_of
+from spendgate.dashboard.common.access import change, owners_only, person_of
 
 ACTIONS = {
     "owner": (people.make_owner, "is now an owner"),

@@ -9,17 +9,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from pydantic import ValidationError
 
-from budgets import estimates
-from budgets.actors import Actor
-from budgets.amounts import read_typed, to_text
-from budgets.configure import Edit
-from budgets.errors import Invalid, at_field
-from budgets.limits import Config
-from budgets.names import clean_name
-from budgets.rates import Rate
-from budgets.store.book import read
-from spendgate.dashboard import paging
-from spendgate.dashboard.access import owners_only
+from budgets.controls.apply_limits import Edit
+from budgets.reports import estimates
+from budgets.rules.actors import Actor
+from budgets.rules.amounts import read_typed, to_text
+from budgets.rules.errors import Invalid, at_field
+from budgets.rules.limits import Config
+from budgets.rules.names import clean_name
+from budgets.rules.rates import Rate
+from budgets.store.transaction import read
+from spendgate.dashboard.common import paging
+from spendgate.dashboard.common.access import owners_only
 from spendgate.dashboard.settings.dry_run import show_or_save
 
 # The label and the help of each field of a rate.

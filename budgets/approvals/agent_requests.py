@@ -1,0 +1,131 @@
+"""An agent's requests for more. They only ask: an owner's approval is what changes a limit."""
+
+from datetime import timedelta
+from typing import Any
+
+from budgets import keys
+from budgets.accounting.balances import limited, standing_of
+from budgets.accounting.warnings import budget_data
+from budgets.approvals import lifecycle
+from budgets.models import Key, Request
+from budgets.rules.actors import Actor
+from budgets.rules.amounts import show, to_text
+from budgets.rules.errors import Rejected, at_field
+from budgets.rules.limit_diff import INHERIT, Change, Preview
+from budgets.rules.limits import Budget
+from budgets.rules.names import new_id
+from budgets.store.transaction import Book
+
+MAX_PENDING_PER_KEY = 3
+MAX_HOURLY_PER_KEY = 10
+QUIET_AFTER_REJECTION = timedelta(hours=1)
+
+
+def ask_for_raise(
+    book: Book, key: Key, channel: str, budget: Budget, limit: int, reason: str
+) -> Request:
+    keys.check_live(book, key)
+    if budget.scope == "role":
+        keys.role_for(key, budget.name)
+    elif budget.scope == "scenario":
+        keys.scenario_for(key, budget.name)
+    if run := book.runs.get(budget.run):
+        keys.check_run(key, run)
+    standing = limited(book, budget)
+    with at_field("limit"):
+        standing.raise_to(limit)
+    draft = Request(kind=Request.Kind.RAISE, amount=limit, reason=reason)
+    return _ask(book, key, channel, standing.budget, draft)
+
+
+def ask_for_limit(book: Book, key: Key, channel: str, change: Change, reason: str) -> Request:
+    amount = None if isinstance(change.amount, str) else change.amount
+    inherit = change.amount == INHERIT
+    draft = Request(kind=Request.Kind.LIMIT, amount=amount, inherit=inherit, reason=reason)
+    return _ask(book, key, channel, Budget(*change.slot), draft)
+
+
+def change_of(request: Request) -> Change:
+    return Change(request.budget.slot, INHERIT if request.inherit else request.amount)
+
+
+def expire_if_outdated(book: Book, request: Request) -> None:
+    if request.period != book.periods.key(request.window):
+        lifecycle.close(book, request, Request.Status.EXPIRED, "Its window has ended.")
+    elif _diff(book, request) != request.diff:
+        outcome = "The limit has changed since it was asked."
+        lifecycle.close(book, request, Request.Status.EXPIRED, outcome)
+
+
+def get(request_id: str) -> Request:
+    if request := Request.objects.filter(id=request_id).first():
+        return request
+    raise Rejected("not_found", f'There is no request "{request_id}".')
+
+
+def sentence(request: Request) -> str:
+    """Where a request stands, for the agent that asked."""
+    if not request.is_pending:
+        lapsed = "The request has expired, and nothing changed. " * (request.status == "expired")
+        return f"{lapsed}{request.outcome}"
+    opening = "An owner has already been asked" if request.repeats else "An owner has been asked"
+    return f"{opening} for {request.diff}. Nothing changes unless they approve."
+
+
+def as_data(request: Request) -> dict[str, Any]:
+    return {
+        "id": request.id,
+        "kind": request.kind,
+        "status": request.status,
+        "budget": budget_data(request.budget),
+        "limit": None if request.amount is None else to_text(request.amount, request.unit),
+        "inherit": request.inherit,
+        "diff": request.diff,
+        "reason": request.reason,
+        "repeats": request.repeats,
+        "outcome": request.outcome or None,
+        "expires_at": request.period_end,
+    }
+
+
+def _ask(book: Book, key: Key, channel: str, budget: Budget, request: Request) -> Request:
+    """Join the open request on this budget, which stays as its readers saw it, or open one."""
+    same = Request.objects.filter(kind=request.kind, **budget._asdict())
+    opened = same.filter(status=Request.Status.PENDING).first()
+    if opened and opened.period == book.periods.key(budget.window):
+        opened.repeats += 1
+        opened.save()
+        return opened
+    _check_quota(book, key, budget)
+    if opened:
+        expire_if_outdated(book, opened)
+    for column, value in lifecycle.on_budget(book, budget).items():
+        setattr(request, column, value)
+    request.id, request.key, request.diff = new_id(), key, _diff(book, request)
+    request.save(force_insert=True)
+    summary = f"Key {key.name} asks for {request.diff}."
+    lifecycle.announce(book, request, summary, Actor(key.name, channel))
+    return request
+
+
+def _check_quota(book: Book, key: Key, budget: Budget) -> None:
+    own = Request.objects.filter(key=key)
+    rejected = own.filter(status=Request.Status.REJECTED, **budget._asdict())
+    if rejected.filter(closed_at__gt=book.now - QUIET_AFTER_REJECTION).exists():
+        message = "An owner rejected a request for this budget within the last hour."
+    elif own.filter(status=Request.Status.PENDING).count() >= MAX_PENDING_PER_KEY:
+        message = f"This key already has {MAX_PENDING_PER_KEY} requests waiting for an owner."
+    elif own.filter(at__gt=book.now - timedelta(hours=1)).count() >= MAX_HOURLY_PER_KEY:
+        message = f"This key has made {MAX_HOURLY_PER_KEY} requests within the last hour."
+    else:
+        return
+    raise Rejected("too_many_requests", f"{message} Ask again later.")
+
+
+def _diff(book: Book, request: Request) -> str:
+    if request.kind == Request.Kind.LIMIT:
+        lines = Preview(book.config, change_of(request)(book.config)).diff
+        return "; ".join(line[2:] for line in lines)
+    standing = standing_of(book, request.budget)
+    now = show(standing.effective, request.unit, exact=True) if standing else "no limit"
+    return f"{request.budget}: {now} → {show(request.amount or 0, request.unit, exact=True)}"

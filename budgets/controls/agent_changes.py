@@ -1,0 +1,46 @@
+"""An agent's change to a limit: made at once if it tightens, put to an owner if it widens."""
+
+from typing import NamedTuple
+
+from budgets import keys
+from budgets.accounting.ledger import MAX_UNITS
+from budgets.approvals import agent_requests
+from budgets.controls import apply_limits
+from budgets.models import Key, Request
+from budgets.rules.actors import Actor
+from budgets.rules.errors import Invalid, Rejected
+from budgets.rules.limit_diff import Change, Preview
+from budgets.store.transaction import Book
+
+# Every process holds all the limits, and every turn checks each limited unit.
+MAX_LIMITS = 50_000
+
+
+class Proposal(NamedTuple):
+    preview: Preview
+    # Set when the change waits for an owner.
+    request: Request | None = None
+
+
+def dry_run(book: Book, key: Key, change: Change) -> Preview:
+    keys.check_live(book, key)
+    keys.check_scope(key, change.slot.scope, change.slot.name)
+    preview = apply_limits.preview(book, change)
+    if len(preview.new.limits) > max(len(preview.old.limits), MAX_LIMITS):
+        raise Invalid(f"There are {MAX_LIMITS:,} limits, and an agent cannot add more.")
+    units = {slot.unit for slot in preview.old.limits}
+    if change.slot.unit not in units and len(units) >= MAX_UNITS:
+        raise Invalid(f"{MAX_UNITS} units have limits, and an agent cannot add more", field="unit")
+    return preview
+
+
+def propose(book: Book, key: Key, channel: str, change: Change, sha: str, reason: str) -> Proposal:
+    preview = dry_run(book, key, change)
+    apply_limits.check_sha(preview, sha)
+    if preview.widens:
+        return Proposal(preview, agent_requests.ask_for_limit(book, key, channel, change, reason))
+    if preview.diff and not key.may_tighten:
+        message = "This key may not tighten limits. An owner can make one that may."
+        raise Rejected("forbidden", message)
+    apply_limits.commit(book, Actor(key.name, channel), change)
+    return Proposal(preview)

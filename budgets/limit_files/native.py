@@ -1,0 +1,86 @@
+"""Spendgate's own limits file."""
+
+from decimal import Decimal
+from typing import Any
+
+import yaml
+
+from budgets.limit_files.nodes import Node
+from budgets.limit_files.values import (
+    NOT_UNITS,
+    Contents,
+    read_budget,
+    read_names,
+    read_rate,
+    read_windows,
+)
+from budgets.rules.amounts import to_decimal
+from budgets.rules.limits import SCOPES, Config, Limit, Slot
+from budgets.rules.windows import WINDOWS, clean_zone
+
+NAMED = {"scenarios": "scenario", "roles": "role"}
+SECTIONS = ("timezone", "budget", *NAMED, "rates")
+
+_USUAL = Limit(None)
+
+
+def read(root: Node) -> Contents:
+    # An "x-" section is only there to hold anchors.
+    sections = root.mapping(SECTIONS, only=lambda key: not key.startswith("x-"))
+    limits = read_budget(sections["budget"], _USUAL) if "budget" in sections else {}
+    for section, scope in NAMED.items():
+        for name, windows in read_names(sections[section]).items() if section in sections else ():
+            limits |= read_windows(windows, scope, name, _USUAL)
+    if not limits and not ("budget" in sections and sections["budget"].value == []):
+        raise root.error('sets no limit. To remove every limit, write "budget: {}"')
+    zone, rates = sections.get("timezone"), sections.get("rates")
+    return Contents(
+        limits,
+        zone.check(clean_zone, zone.text()) if zone else None,
+        {model: read_rate(rate) for model, rate in read_names(rates).items()} if rates else None,
+    )
+
+
+def write(config: Config) -> str:
+    """The file that `read` turns back into the same limits, zone and rates."""
+    document: dict[str, Any] = {"timezone": config.timezone, "budget": {}}
+    for slot in sorted(config.limits, key=_order):
+        section = document.setdefault(f"{slot.scope}s" if slot.name else "budget", {})
+        units = section.setdefault(slot.name or slot.scope, {}).setdefault(slot.window, _Inline())
+        units[slot.unit] = _limit(slot.unit, config.limits[slot])
+    rates = sorted(config.rates.items())
+    document["rates"] = {model: _Inline(r.model_dump(exclude_none=True)) for model, r in rates}
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
+
+
+def _order(slot: Slot) -> tuple[object, ...]:
+    place = SCOPES.index(slot.scope), slot.name, WINDOWS.index(slot.window)
+    return *place, slot.unit != "usd", slot.unit
+
+
+def _limit(unit: str, limit: Limit) -> object:
+    amount = None if limit.amount is None else to_decimal(limit.amount, unit)
+    options = {k: getattr(limit, k) for k, v in limit.options.items() if v != _USUAL.options[k]}
+    return {"max": amount, **options} if options or unit in NOT_UNITS else amount
+
+
+class _Inline(dict[str, Any]):
+    """A window's units or a model's prices, on one line."""
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def inline(self, values: _Inline) -> yaml.Node:
+        if list(values) == ["usd"] and not isinstance(values["usd"], dict):
+            return self.represent_data(values["usd"])
+        return self.represent_mapping("tag:yaml.org,2002:map", values, flow_style=True)
+
+    def decimal(self, number: Decimal) -> yaml.Node:
+        text = f"{number.normalize():f}"
+        return self.represent_scalar(f"tag:yaml.org,2002:{'float' if '.' in text else 'int'}", text)
+
+
+_Dumper.add_representer(_Inline, _Dumper.inline)
+_Dumper.add_representer(Decimal, _Dumper.decimal)

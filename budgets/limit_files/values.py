@@ -1,0 +1,118 @@
+"""What every layout is made of: amounts, limits, a scope's windows, and a model's rates."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+from pydantic import ValidationError
+
+from budgets.limit_files.nodes import Node
+from budgets.rules.amounts import read_typed, to_amount, to_text
+from budgets.rules.errors import Invalid
+from budgets.rules.limits import CHOICES, OPTIONS, SCOPES, Config, Limit, Slot
+from budgets.rules.names import clean_name, clean_unit
+from budgets.rules.rates import Rate
+from budgets.rules.windows import RUN_WINDOWS, WINDOWS
+
+Limits = dict[Slot, Limit]
+
+# Directly under a window these are far likelier a slip than a unit, unless they hold a `max`.
+NOT_UNITS = ("max", *OPTIONS, *WINDOWS)
+
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a file sets, as an edit. The zone and the rates stay as they are if it has none."""
+
+    limits: Limits
+    timezone: str | None = None
+    rates: Mapping[str, Rate] | None = None
+
+    def __call__(self, config: Config) -> Config:
+        rates = config.rates if self.rates is None else self.rates
+        return Config(self.timezone or config.timezone, self.limits, rates)
+
+
+def read_amount(node: Node, unit: str) -> int:
+    text = node.text()
+    try:
+        return to_amount(text, unit) if _NUMBER.fullmatch(text) else read_typed(text, unit).amount
+    except Invalid as error:
+        cause = error.message.replace("that is", f'"{text[:60]}" is')
+        raise node.error(cause) from None
+
+
+def read_fraction(node: Node) -> Decimal:
+    text = node.text()
+    digits = text.removesuffix("%").strip().replace(",", ".")
+    if not _NUMBER.fullmatch(digits):
+        raise node.error("must be a fraction such as 0.8, or a percentage such as 80%")
+    return (Decimal(digits) / (100 if text.endswith("%") else 1)).normalize()
+
+
+def read_names(node: Node) -> dict[str, Node]:
+    found: dict[str, Node] = {}
+    for key, child in node.mapping().items():
+        if (name := child.check(clean_name, key)) in found:
+            raise child.error("is given twice. Keep one")
+        found[name] = child
+    return found
+
+
+def read_budget(node: Node, usual: Limit) -> Limits:
+    """The brain-wide tier. `usual` has the options of a limit that names none."""
+    scopes = node.mapping(SCOPES).items()
+    return {
+        k: v for scope, child in scopes for k, v in read_windows(child, scope, "", usual).items()
+    }
+
+
+def read_windows(node: Node, scope: str, name: str, usual: Limit) -> Limits:
+    limits = {}
+    for window, units in node.mapping(WINDOWS).items():
+        if window in RUN_WINDOWS and scope != "scenario":
+            raise units.error(f'only scenarios have a "{window}" window')
+        for unit, limit in (units.mapping() if units.is_mapping else {"usd": units}).items():
+            if unit in NOT_UNITS and not (limit.is_mapping and limit.get("max")):
+                example = "{usd: {max: 5, warn_at: 0.5}}"
+                cause = "Check its indentation" if unit in WINDOWS else f"Write {window}: {example}"
+                raise limit.error(f"is not a unit. {cause}")
+            slot = Slot(scope, name, window, limit.check(clean_unit, unit))
+            limits[slot] = _read_limit(limit, unit, usual)
+    return limits
+
+
+def _read_limit(node: Node, unit: str, usual: Limit) -> Limit:
+    fields = node.mapping(("max", *OPTIONS)) if node.is_mapping else {"max": node}
+    if "max" not in fields:
+        raise node.error('needs "max"')
+    options: dict[str, Any] = {name: fields[name].text() for name in CHOICES if name in fields}
+    if "warn_at" in fields:
+        options["warn_at"] = read_fraction(fields["warn_at"])
+    limit: Limit = node.check(replace, usual, **options)
+    # YAML reads nothing as null, but a forgotten amount must not lift a limit.
+    if fields["max"].is_blank:
+        raise fields["max"].error("has no value. Write an amount, or null for unlimited")
+    if fields["max"].is_null:
+        return Limit(None)
+    return replace(limit, amount=read_amount(fields["max"], unit))
+
+
+def read_rate(node: Node) -> Rate:
+    fields, prices = node.mapping(Rate.model_fields), {}
+    for name, child in fields.items():
+        unit = "tokens" if name in ("long_above", "context_window") else "usd"
+        if not child.is_null:
+            prices[name] = to_text(read_amount(child, unit), unit)
+    try:
+        return Rate.model_validate(prices)
+    except ValidationError as errors:
+        problem = errors.errors()[0]
+        name = "".join(map(str, problem["loc"]))
+        if problem["type"] == "missing":
+            raise node.error(f'needs "{name}"') from None
+        raise fields.get(name, node).error(problem["msg"].removeprefix("Input ")) from None

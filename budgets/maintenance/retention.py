@@ -1,0 +1,84 @@
+"""Prunes old rows. What they added to a total stays in it, and is noted there as pruned."""
+
+import time
+from collections import Counter
+from datetime import datetime, timedelta
+
+from budgets.models import Entry, Event, Payload, Run, Turn
+from budgets.rules.actors import Actor
+from budgets.rules.amounts import Amounts, add_to
+from budgets.rules.errors import Invalid
+from budgets.store.transaction import Book, locked, read
+
+BATCH = 500
+MAX_DAYS = 36_500
+
+
+def check_days(days: int) -> None:
+    if not 1 <= days <= MAX_DAYS:
+        raise Invalid(f"must be from 1 to {MAX_DAYS:,}", field="days")
+
+
+def keep_for(book: Book, actor: Actor, days: int) -> None:
+    check_days(days)
+    was, book.brain.retention_days = book.brain.retention_days, days
+    if was != days:
+        summary = f"Rows are now kept for {days} days, not {was}."
+        book.emit(Event.Type.RETENTION_CHANGED, summary, {"before": was, "after": days}, actor)
+
+
+def prune(days: int | None = None) -> Counter[str]:
+    """Returns how many rows of each kind went. The lock is held for one small batch at a time."""
+    book = read()
+    days = book.brain.retention_days if days is None else days
+    check_days(days)
+    cutoff = book.now - timedelta(days=days)
+    counts: Counter[str] = Counter()
+    for kind, prune_some in (
+        ("ledger rows", _entries),
+        ("turns", _turns),
+        ("saved values", _payloads),
+        ("events", _events),
+    ):
+        while True:
+            with locked() as book:
+                count = prune_some(book, cutoff)
+            counts[kind] += count
+            if count < BATCH:
+                break
+            time.sleep(0.01)
+    return counts
+
+
+def _entries(book: Book, cutoff: datetime) -> int:
+    entries = list(Entry.objects.filter(at__lt=cutoff).order_by("at")[:BATCH])
+    _note(book, [(book.total_keys(e, e.at, e.model), e.amounts) for e in entries])
+    return Entry.objects.filter(id__in=[entry.id for entry in entries]).delete()[0]
+
+
+def _turns(book: Book, cutoff: datetime) -> int:
+    old = Turn.objects.filter(at__lt=cutoff).exclude(state=Turn.State.OPEN)
+    turns = list(old.order_by("at")[:BATCH])
+    _note(book, [(book.total_keys(turn, turn.at), turn.counted) for turn in turns])
+    return Turn.objects.filter(id__in=[turn.id for turn in turns]).delete()[0]
+
+
+def _note(book: Book, rows: list[tuple[tuple[str, ...], Amounts]]) -> None:
+    book.totals.want(*(key for keys, _ in rows for key in keys))
+    for keys, amounts in rows:
+        for key in keys:
+            add_to(book.totals.save(book.total(key)).pruned, amounts)
+
+
+def _payloads(book: Book, cutoff: datetime) -> int:
+    """An unfinished run keeps its steps, however old."""
+    unfinished = Run.objects.filter(state__in=Run.UNFINISHED).values("id")
+    old = Payload.objects.filter(at__lt=cutoff).exclude(run__in=unfinished)
+    return Payload.objects.filter(id__in=old.values("id")[:BATCH]).delete()[0]
+
+
+def _events(book: Book, cutoff: datetime) -> int:
+    """Decisions are kept for good."""
+    unfinished = Run.objects.filter(state__in=Run.UNFINISHED).values("id")
+    old = Event.objects.filter(actor="", at__lt=cutoff).exclude(run__in=unfinished)
+    return Event.objects.filter(id__in=old.values("id")[:BATCH]).delete()[0]

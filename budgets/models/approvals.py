@@ -1,0 +1,122 @@
+"""What is put to a person, and the raises that come of it."""
+
+from django.db import models
+
+from budgets.rules.limits import Budget
+
+
+class OnBudget(models.Model):
+    scope = models.TextField()
+    name = models.TextField()
+    window = models.TextField()
+    unit = models.TextField()
+    run = models.TextField()
+    period = models.TextField()
+    period_end = models.DateTimeField(null=True)
+    at = models.DateTimeField()
+
+    class Meta:
+        abstract = True
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.scope, self.name, self.window, self.unit, self.run)
+
+
+class Question(OnBudget):
+    """The state behind a card, which shares its id."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        RAISED = "raised"
+        CANCELLED = "cancelled"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+        CLOSED = "closed"
+        EXPIRED = "expired"
+
+    id = models.TextField(primary_key=True)
+    status = models.TextField(choices=Status, default=Status.PENDING)
+    # What was decided, as a sentence, and by whom. Nobody is named if it closed by itself.
+    outcome = models.TextField(default="")
+    closed_at = models.DateTimeField(null=True)
+    closed_by = models.TextField(default="")
+    closed_via = models.TextField(default="")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def is_pending(self) -> bool:
+        return self.status == self.Status.PENDING
+
+
+_BUDGET = ["scope", "name", "window", "unit", "run"]
+_PENDING = models.Q(status="pending")
+
+
+class Stop(Question):
+    """A budget that has refused in a period."""
+
+    # The effective limit when it first refused, and what the latest refused turn asked for.
+    limit = models.BigIntegerField()
+    need = models.JSONField(default=dict)
+    refusals = models.IntegerField(default=0)
+    refused_at = models.DateTimeField()
+
+    # After Cancel: the effective limit up to which it stays quiet, and whether spend was below it.
+    muted_up_to = models.BigIntegerField(null=True)
+    muted_early = models.BooleanField(default=False)
+    # When an attended turn last broke that quiet.
+    attended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(name="stop_by_status", fields=["status", "period_end"]),
+            models.Index(name="stop_by_budget", fields=["scope", "name", "at"]),
+            models.Index(name="stop_by_run", fields=["run"]),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                name="one_open_card", fields=[*_BUDGET, "period"], condition=_PENDING
+            )
+        ]
+
+
+class Request(Question):
+    """An agent asks for a raise, or for a wider configured limit."""
+
+    class Kind(models.TextChoices):
+        RAISE = "raise"
+        LIMIT = "limit"
+
+    kind = models.TextField(choices=Kind)
+    key = models.ForeignKey("budgets.Key", models.PROTECT)
+    reason = models.TextField()
+    # The limit asked for. None asks for unlimited, unless `inherit` asks for the default.
+    amount = models.BigIntegerField(null=True)
+    inherit = models.BooleanField(default=False)
+    # The change as the owner is shown it. The request expires once this would read otherwise.
+    diff = models.TextField()
+    repeats = models.IntegerField(default=0)
+
+    class Meta:
+        indexes = [models.Index(name="request_by_status", fields=["status", "period_end"])]
+        constraints = [
+            models.UniqueConstraint(
+                name="one_open_request", fields=[*_BUDGET, "kind"], condition=_PENDING
+            )
+        ]
+
+
+class Raise(OnBudget):
+    amount = models.BigIntegerField()
+    # The effective limit that it led to.
+    limit = models.BigIntegerField()
+    card = models.TextField(default="")
+    actor = models.TextField()
+    channel = models.TextField()
+    undone_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(name="raise_by_budget", fields=["scope", "name", "at"])]

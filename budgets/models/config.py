@@ -1,0 +1,80 @@
+"""What owners set. Each process caches these rows as a Rulebook."""
+
+from django.db import models
+
+from budgets.rules.names import new_id
+
+
+class Brain(models.Model):
+    """The one row that stands for the installation. On PostgreSQL it is also the lock."""
+
+    id = models.SmallIntegerField(primary_key=True, default=1)
+    timezone = models.TextField(default="UTC")
+    retention_days = models.IntegerField(default=365)
+    # A fresh id, not a counter: a number could be cached from a transaction that rolled back.
+    revision = models.TextField(default=new_id)
+    # Likewise fresh whenever a total, a share or a run changes.
+    stamp = models.TextField(default=new_id)
+    # Goes up with every decision that could let a waiting caller go on, or end its wait.
+    decisions = models.BigIntegerField(default=0)
+    # A window has turned, and paused runs have not been checked again yet.
+    review_due = models.BooleanField(default=False)
+    event_counts = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.CheckConstraint(name="one_brain", condition=models.Q(id=1))]
+
+
+class StoredLimit(models.Model):
+    scope = models.TextField()
+    name = models.TextField()
+    window = models.TextField()
+    unit = models.TextField()
+    amount = models.BigIntegerField(null=True)
+    warn_at = models.TextField()
+    ceiling = models.TextField()
+    resume = models.TextField()
+    counts = models.TextField()
+    since = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_limit", fields=["scope", "name", "window", "unit"])
+        ]
+
+
+class StoredRate(models.Model):
+    model = models.TextField(primary_key=True)
+    prices = models.JSONField()
+
+
+class Freeze(models.Model):
+    scope = models.TextField()
+    name = models.TextField()
+    at = models.DateTimeField()
+    actor = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_freeze", fields=["scope", "name"])]
+
+
+class Key(models.Model):
+    """An agent's key. Only its digest is kept."""
+
+    name = models.TextField()
+    digest = models.TextField(unique=True)
+    hint = models.TextField()
+    roles = models.JSONField(default=list)
+    scenario = models.TextField(default="")
+    may_tighten = models.BooleanField(default=False)
+    # How long its gateway calls wait for a refused budget, unless a header says otherwise.
+    wait_seconds = models.IntegerField(default=0)
+    created_at = models.DateTimeField()
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="one_live_key_per_name", fields=["name"], condition=models.Q(revoked_at=None)
+            )
+        ]

@@ -1,0 +1,96 @@
+"""Where a budget is heading, if spend goes on at its recent rate."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from budgets.models import Period, Run, Total
+from budgets.models.ledger import FOREVER
+from budgets.rules.amounts import DOLLAR_UNITS, ONE
+from budgets.rules.limits import Budget
+from budgets.rules.verdict import Standing
+from budgets.store.transaction import Book
+
+DAY = timedelta(days=1)
+RECENT_DAYS = 7
+# One job just after midnight, or a run's first turn, says little about the hours to come.
+LEAST_OF_A_DAY = timedelta(hours=3)
+LEAST_OF_A_RUN = timedelta(minutes=1)
+MOST_DAYS_AHEAD = 3650
+
+
+class Forecast(NamedTuple):
+    daily: int
+    # What will have been spent when the window ends. None if it never does.
+    at_end: int | None
+    # None if the budget has no limit, has run out already, or lasts until it refills.
+    runs_out_at: datetime | None
+
+
+def forecasts(book: Book, standings: Iterable[Standing]) -> list[Forecast]:
+    """One for each standing, in a fixed number of queries."""
+    standings = list(standings)
+    rates = daily_rates(book, [standing.budget for standing in standings])
+    return [
+        forecast(book, standing.budget, standing.spent, standing.effective, rate)
+        for standing, rate in zip(standings, rates, strict=True)
+    ]
+
+
+def forecast(book: Book, budget: Budget, spent: int, limit: int | None, daily: int) -> Forecast:
+    end = book.periods.end(budget.window)
+    days_left = (end - book.now) / DAY if end else MOST_DAYS_AHEAD
+    lasts = (limit - spent) / daily if limit is not None and daily else days_left
+    runs_out_at = book.now + DAY * lasts if 0 < lasts < days_left else None
+    at_end = spent + roughly(daily * days_left, budget.unit) if end else None
+    return Forecast(daily, at_end, runs_out_at)
+
+
+def roughly(amount: float, unit: str) -> int:
+    """A guess at a count is a whole number."""
+    return round(amount) if unit in DOLLAR_UNITS or amount < ONE else round(amount / ONE) * ONE
+
+
+def daily_rates(book: Book, budgets: list[Budget]) -> list[int]:
+    since = book.periods.day.start - DAY * RECENT_DAYS
+    # Half a day's slack takes in a day that a change of the clocks has moved.
+    recent = Period.objects.filter(window="day", start__gt=since - DAY / 2, start__lte=book.now)
+    days = list(recent.order_by("start"))
+    for budget in budgets:
+        if budget.window != "day" and not budget.run:
+            book.totals.want(*(key_in(budget, key) for key in (FOREVER, *(d.key for d in days))))
+    return [max(round(_daily_rate(book, budget, days, since)), 0) for budget in budgets]
+
+
+def key_in(budget: Budget, period: str) -> str:
+    """The key of the total that counts a budget's spend in any period."""
+    return Total.key_of(period, *(("run", budget.run) if budget.run else budget[:2]))
+
+
+def spent_during(book: Book, budget: Budget, period: str) -> int:
+    total = book.totals.get(key_in(budget, period))
+    return int(total.spent.get(budget.unit, 0)) if total else 0
+
+
+def _daily_rate(book: Book, budget: Budget, days: list[Period], since: datetime) -> float:
+    if budget.run:
+        return _rate_of_run(book, budget)
+    if budget.window == "day":
+        today = book.periods.day
+        elapsed = max(book.now - today.start, LEAST_OF_A_DAY)
+        return spent_during(book, budget, today.key) * (DAY / elapsed)
+    spent = {day.start: amount for day in days if (amount := spent_during(book, budget, day.key))}
+    if not spent:
+        return 0
+    is_new = spent_during(book, budget, FOREVER) == sum(spent.values())
+    return sum(spent.values()) * (DAY / max(book.now - (min(spent) if is_new else since), DAY))
+
+
+def _rate_of_run(book: Book, budget: Budget) -> float:
+    run = book.runs.get(budget.run)
+    if run is None or run.state != Run.State.RUNNING:
+        return 0
+    period = book.periods.of(budget.window)
+    start = max(run.created_at, period.start) if period else run.created_at
+    spent = spent_during(book, budget, book.periods.key(budget.window))
+    return spent * (DAY / max(book.now - start, LEAST_OF_A_RUN))

@@ -1,0 +1,140 @@
+"""Figures that help a person decide: who spent, how fast, and how a limit would have fared."""
+
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.db.models import Exists, FloatField, Func, OuterRef, QuerySet, Sum
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast
+
+from budgets.models import Entry, Period, Run, Share, Total, Turn
+from budgets.models.ledger import FOREVER
+from budgets.reports import leaders
+from budgets.reports.timelines import PAST, recent_totals
+from budgets.rules.amounts import COUNTED_UNITS, show
+from budgets.rules.limits import Budget, Slot
+from budgets.rules.windows import FOLLOWS, RUN_WINDOWS
+from budgets.store.transaction import Book
+
+RATE_SPAN = timedelta(hours=1)
+RATE_ROWS = 200
+RUN_ROWS = 2000
+PAST_RUNS = 100
+
+
+class Spender(NamedTuple):
+    scope: str
+    name: str
+    amount: int
+    unit: str
+
+
+def spent_in(unit: str) -> Func:
+    """A unit of a row's `spent`, to sort and sum by. As a float it is for display alone."""
+    return Cast(KeyTextTransform(unit, "spent"), FloatField())
+
+
+def ranked(period: str, scope: str, unit: str = "usd") -> QuerySet[Total]:
+    """The totals of every role, scenario or model in a period, largest first."""
+    totals = Total.objects.filter(period=period, scope=scope).alias(amount=spent_in(unit))
+    return totals.filter(amount__gt=0).order_by("-amount", "name")
+
+
+def top_spenders(budget: Budget, period: Period | None, most: int = 3) -> list[Spender]:
+    """The roles that spent most of a budget, or for a role's budget, its scenarios."""
+    if budget.scope == "brain":
+        totals = ranked(period.key if period else FOREVER, "role", budget.unit)[:most]
+        return [Spender("role", t.name, t.spent[budget.unit], budget.unit) for t in totals]
+    # Counts are not kept by who made them, so their dollars stand in.
+    unit = "usd" if budget.unit in COUNTED_UNITS else budget.unit
+    if budget.run:
+        return _in_run(budget.run, period, unit)[:most]
+    by = "scenario" if budget.scope == "role" else "role"
+    shares = Share.objects.filter(**{budget.scope: budget.name}).exclude(**{by: ""})
+    shares = shares.filter(day__gte=period.start, day__lt=period.end) if period else shares
+    sums = shares.values_list(by).annotate(amount=Sum(spent_in(unit))).filter(amount__gt=0)
+    return [Spender(by, name, int(sum), unit) for name, sum in sums.order_by("-amount")[:most]]
+
+
+def hourly_rate(budget: Budget, now: datetime) -> int:
+    """How much of a budget's unit went per hour, judged by the latest rows of the last hour."""
+    where: dict[str, Any] = {"at__gt": now - RATE_SPAN}
+    if budget.run:
+        where["run"] = budget.run
+    elif budget.scope != "brain":
+        where[budget.scope] = budget.name
+    if budget.unit in COUNTED_UNITS:
+        turns = Turn.objects.filter(**where).only("at", "opens_attempt")
+        rows = [(turn.at, turn.counted) for turn in turns.order_by("-at")[:RATE_ROWS]]
+    else:
+        entries = Entry.objects.filter(**where).order_by("-at")
+        found = entries.values_list("at", "usd", "usd_list", "units")[:RATE_ROWS]
+        rows = [(at, {"usd": usd, "usd_list": listed, **units}) for at, usd, listed, units in found]
+    if not rows:
+        return 0
+    # A burst of a few seconds says little about an hour.
+    span = max(now - rows[-1][0], timedelta(minutes=1))
+    spent = sum(amounts.get(budget.unit, 0) for _, amounts in rows)
+    return max(int(spent * (timedelta(hours=1) / span)), 0)
+
+
+def backtest(book: Book, slot: Slot, amount: int) -> str:
+    """A sentence on how often past totals reached `amount`. Empty if there is no past to go by."""
+    limit = show(amount, slot.unit, exact=True)
+    if slot.window in RUN_WINDOWS:
+        reached, runs = _runs_reaching(book, slot, amount)
+        return f"{limit} would have been reached in {reached} of the last {runs} runs." * bool(runs)
+    if slot.window not in PAST or not book.total(Total.key_of(FOREVER, "brain", "")).spent:
+        return ""
+    count = PAST[slot.window]
+    reached = _periods_reaching(book, slot, max(amount, 1))
+    word = "on" if slot.window == "day" else "in"
+    return f"{limit} would have been reached {word} {reached} of the last {count} {slot.window}s."
+
+
+def _with_own_limit(book: Book, default: Slot) -> set[str]:
+    return {
+        name
+        for scope, name, window, unit in book.config.limits
+        if name and (scope, "", window, unit) == default
+    }
+
+
+def _periods_reaching(book: Book, slot: Slot, amount: int) -> int:
+    if slot.tier != "default":
+        totals = recent_totals(book, Budget(*slot))
+        return sum(total.spent.get(slot.unit, 0) >= amount for total in totals)
+    past = recent_totals(book, Budget("brain", "", slot.window))
+    others = _with_own_limit(book, slot)
+    known = {total.period: leaders.reach(total, slot, amount, others) for total in past}
+    unknown = [period for period, reached in known.items() if reached is None]
+    under = Total.objects.filter(period=OuterRef("key"), scope=slot.scope).exclude(name__in=others)
+    reaching = under.alias(amount=spent_in(slot.unit)).filter(amount__gte=amount)
+    found = Period.objects.filter(Exists(reaching), key__in=unknown).count()
+    return found + sum(map(bool, known.values()))
+
+
+def _runs_reaching(book: Book, slot: Slot, amount: int) -> tuple[int, int]:
+    if slot.name:
+        runs = Run.objects.filter(scenario=slot.name)
+    else:
+        runs = Run.objects.exclude(scenario__in=_with_own_limit(book, slot))
+    recent = list(runs.order_by("-created_at").values_list("id", "created_at")[:PAST_RUNS])
+    periods = [FOREVER]
+    if recent and slot.window != "run":
+        since = Period.objects.filter(window=FOLLOWS[slot.window], end__gt=recent[-1][1])
+        periods = list(since.order_by("-start").values_list("key", flat=True)[: PAST["day"]])
+    keys = (Total.key_of(period, "run", run) for period in periods for run, _ in recent)
+    totals = book.totals.get_all(keys)
+    reached = {total.name for total in totals if total.spent.get(slot.unit, 0) >= max(amount, 1)}
+    return len(reached), len(recent)
+
+
+def _in_run(run: str, period: Period | None, unit: str) -> list[Spender]:
+    entries = Entry.objects.filter(run=run).order_by("-at")
+    entries = entries.filter(at__gte=period.start, at__lt=period.end) if period else entries
+    by_role: dict[str, int] = {}
+    for entry in entries.only("role", "usd", "usd_list", "units")[:RUN_ROWS]:
+        by_role[entry.role] = by_role.get(entry.role, 0) + entry.amounts.get(unit, 0)
+    spenders = [Spender("role", role, sum, unit) for role, sum in by_role.items() if sum > 0]
+    return sorted(spenders, key=lambda spender: -spender.amount)

@@ -1,0 +1,148 @@
+"""The difference between two sets of limits, and whether it lets anything spend more."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, Literal
+
+from budgets.rules.amounts import show, to_text
+from budgets.rules.limits import OPTIONS, Config, Limit, Slot
+from budgets.rules.rates import Rate
+
+INHERIT: Literal["inherit"] = "inherit"
+_USUAL = Limit(None).options
+
+
+@dataclass(frozen=True)
+class Change:
+    """One limit set to an amount, to unlimited (None) or back to the default."""
+
+    slot: Slot
+    amount: int | Literal["inherit"] | None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __call__(self, config: Config) -> Config:
+        limits = dict(config.limits)
+        if isinstance(self.amount, str):
+            limits.pop(self.slot, None)
+        elif self.amount is None:
+            limits[self.slot] = Limit(None)
+        else:
+            applies = config.lookup(self.slot)
+            kept = applies.limit if applies else Limit(None)
+            limits[self.slot] = replace(kept, amount=self.amount, **self.options)
+        return replace(config, limits=limits)
+
+
+@dataclass(frozen=True)
+class Preview:
+    old: Config
+    new: Config
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        """The places whose limit is added, changed or removed."""
+        old, new = self.old.limits, self.new.limits
+        kept = {
+            slot for slot, limit in new.items() if (was := old.get(slot)) is limit or was == limit
+        }
+        return sorted({*old, *new} - kept)
+
+    @cached_property
+    def models(self) -> list[str]:
+        old, new = self.old.rates, self.new.rates
+        return sorted(model for model in {*old, *new} if old.get(model) != new.get(model))
+
+    @property
+    def moves_zone(self) -> bool:
+        return self.old.timezone != self.new.timezone
+
+    @cached_property
+    def diff(self) -> list[str]:
+        """A line for each difference, marked + (added), - (removed) or ~ (changed)."""
+        zone = [f"~ time zone: {self.old.timezone} → {self.new.timezone}"] * self.moves_zone
+        return [*zone, *map(self._limit_line, self.slots), *map(self._rate_line, self.models)]
+
+    @property
+    def widens(self) -> bool:
+        return self.moves_zone or bool(self.models) or not all(map(self._tightens, self.slots))
+
+    @cached_property
+    def sha(self) -> str:
+        """Names both the limits as they stand and this change to them."""
+        content = repr((_canonical(self.old), self.slots, self.diff))
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+    @property
+    def before(self) -> list[dict[str, Any]]:
+        return [limit_data(self.old, slot) for slot in self.slots]
+
+    @property
+    def after(self) -> list[dict[str, Any]]:
+        return [limit_data(self.new, slot) for slot in self.slots]
+
+    def _tightens(self, slot: Slot) -> bool:
+        was, now = self.old.lookup(slot), self.new.lookup(slot)
+        if now is None or now.limit.amount is None:
+            return False
+        if was is None or was.limit.amount is None:
+            return True
+        same_rules = was.limit.options == now.limit.options
+        same_start = slot in self.new.limits or was.limit.since == now.limit.since
+        return same_rules and same_start and now.limit.amount < was.limit.amount
+
+    def _limit_line(self, slot: Slot) -> str:
+        mark = _mark(slot in self.old.limits, slot in self.new.limits)
+        return f"{mark} {slot}: {describe(self.old, slot)} → {describe(self.new, slot)}"
+
+    def _rate_line(self, model: str) -> str:
+        old, new = self.old.rates.get(model), self.new.rates.get(model)
+        mark = _mark(old is not None, new is not None)
+        return f"{mark} rates of {model}: {_describe_rate(old)} → {_describe_rate(new)}"
+
+
+def describe(config: Config, slot: Slot) -> str:
+    """The limit that applies at a place, with its unusual options and whether it is inherited."""
+    applies = config.lookup(slot)
+    if applies is None:
+        return "no limit"
+    amount = applies.limit.amount
+    notes = [f"{k} {v}" for k, v in applies.limit.options.items() if v != _USUAL[k]]
+    if slot not in config.limits:
+        notes.append("the default")
+    text = "unlimited" if amount is None else show(amount, slot.unit, exact=True)
+    return f"{text} ({', '.join(notes)})" if notes else text
+
+
+def limit_data(config: Config, slot: Slot) -> dict[str, Any]:
+    applies = config.lookup(slot)
+    amount = applies.limit.amount if applies else None
+    return {
+        "scope": slot.scope,
+        "id": slot.name or None,
+        "window": slot.window,
+        "unit": slot.unit,
+        "limit": None if amount is None else to_text(amount, slot.unit),
+        "tier": applies.tier if applies else None,
+        "options": applies.limit.options if applies else {},
+    }
+
+
+def _mark(was_set: bool, is_set: bool) -> str:
+    return "~" if was_set and is_set else "+" if is_set else "-"
+
+
+def _describe_rate(rate: Rate | None) -> str:
+    if rate is None:
+        return "list price"
+    prices = rate.model_dump(exclude_none=True).items()
+    return ", ".join(f"{name} {value:.9f}".rstrip("0").rstrip(".") for name, value in prices)
+
+
+def _canonical(config: Config) -> object:
+    fields = attrgetter("amount", *OPTIONS)
+    limits = sorted(f"{slot[:]}{fields(limit)}" for slot, limit in config.limits.items())
+    rates = [(model, _describe_rate(config.rates[model])) for model in sorted(config.rates)]
+    return config.timezone, limits, rates

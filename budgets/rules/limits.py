@@ -1,0 +1,165 @@
+"""Limits, the places where they are set, and the tiers in which they are looked up."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import NamedTuple
+
+from budgets.rules.errors import Invalid, at_field, suggestion
+from budgets.rules.names import clean_id, clean_name, clean_unit
+from budgets.rules.rates import Rate
+from budgets.rules.windows import RUN_WINDOWS, clean_window
+
+SCOPES = ("brain", "scenario", "role")
+CHOICES = {
+    "ceiling": ("hard", "soft"),
+    "resume": ("auto", "manual"),
+    "counts": ("window", "from_now"),
+}
+OPTIONS = ("warn_at", *CHOICES)
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """What a budget allows. An amount of None is "unlimited", and hides a default."""
+
+    amount: int | None
+    warn_at: Decimal = Decimal("0.8")
+    ceiling: str = "hard"
+    resume: str = "auto"
+    counts: str = "window"
+    # Names the starting point of a `from_now` limit. It is given when the limit is stored.
+    since: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        if not (self.warn_at.is_finite() and 0 < self.warn_at <= 1):
+            raise Invalid("must be a fraction above 0 and up to 1, such as 0.8", field="warn_at")
+        for option, choices in CHOICES.items():
+            if (value := getattr(self, option)) not in choices:
+                raise Invalid(f'"{value}" is unknown. {suggestion(value, choices)}', field=option)
+
+    @property
+    def options(self) -> dict[str, str]:
+        chosen = {option: getattr(self, option) for option in CHOICES}
+        return {"warn_at": f"{self.warn_at.normalize():f}", **chosen}
+
+
+class Slot(NamedTuple):
+    """Where a limit is set. No name means the brain itself, or the default for the scope."""
+
+    scope: str
+    name: str
+    window: str
+    unit: str = "usd"
+
+    @property
+    def default(self) -> "Slot":
+        return self._replace(name="")
+
+    @property
+    def tier(self) -> str:
+        return self.scope if self.name or self.scope == "brain" else "default"
+
+    def __str__(self) -> str:
+        who = f"default for each {self.scope}" if self.tier == "default" else None
+        return f"{who or subject(self.scope, self.name)}, {self.window}, {self.unit}"
+
+
+class Budget(NamedTuple):
+    """One scope's window and unit. A run window also names its run."""
+
+    scope: str
+    name: str
+    window: str
+    unit: str = "usd"
+    run: str = ""
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.scope, self.name, self.window, self.unit)
+
+    @property
+    def subject(self) -> str:
+        if not self.run:
+            return subject(self.scope, self.name)
+        return f"run {self.run} of scenario {self.name}" if self.name else f"run {self.run}"
+
+    def __str__(self) -> str:
+        return f"{self.subject}, {self.window}, {self.unit}"
+
+
+def subject(scope: str, name: str) -> str:
+    return "brain" if scope == "brain" else f"{scope} {name}"
+
+
+class Tiered(NamedTuple):
+    """A limit, and the tier that answered: brain, scenario, role, default, or a run's cap."""
+
+    limit: Limit
+    tier: str
+
+
+@dataclass(frozen=True)
+class Config:
+    """Everything that a limits file holds."""
+
+    timezone: str = "UTC"
+    limits: Mapping[Slot, Limit] = field(default_factory=dict)
+    rates: Mapping[str, Rate] = field(default_factory=dict)
+
+    def lookup(self, slot: Slot) -> Tiered | None:
+        for place in (slot, slot.default):
+            if place in self.limits:
+                return Tiered(self.limits[place], place.tier)
+        return None
+
+    def limits_of(self, scope: str, name: str) -> Mapping[tuple[str, str], Tiered]:
+        """The limits with an amount that apply to one name, by window and unit."""
+        return self._merged.get((scope, name), self._merged.get((scope, ""), {}))
+
+    @cached_property
+    def _merged(self) -> dict[tuple[str, str], dict[tuple[str, str], Tiered]]:
+        merged: dict[tuple[str, str], dict[tuple[str, str], Tiered]] = {}
+        for slot, limit in sorted(self.limits.items(), key=lambda item: bool(item[0].name)):
+            own = merged.setdefault(slot[:2], dict(merged.get((slot.scope, ""), {})))
+            if limit.amount is None:
+                own.pop(slot[2:], None)
+            else:
+                own[slot[2:]] = Tiered(limit, slot.tier)
+        return merged
+
+
+def clean_scope(scope: str, name: str | None, *, needs_name: bool = True) -> tuple[str, str]:
+    if scope not in SCOPES:
+        raise Invalid(f'"{scope[:60]}" is unknown. {suggestion(scope[:60], SCOPES)}', field="scope")
+    if scope == "brain" and name:
+        raise Invalid("the brain has no id", field="id")
+    if scope != "brain" and needs_name and not name:
+        raise Invalid(f"say which {scope}", field="id")
+    with at_field("id"):
+        return scope, clean_name(name) if name else ""
+
+
+def clean_slot(scope: str, name: str | None, window: str, unit: str = "usd") -> Slot:
+    scope, name = clean_scope(scope, name, needs_name=False)
+    with at_field("window"):
+        if clean_window(window) in RUN_WINDOWS and scope != "scenario":
+            raise Invalid(f'only scenarios have a "{window}" window')
+    with at_field("unit"):
+        return Slot(scope, name, window, clean_unit(unit))
+
+
+def clean_budget(
+    scope: str, name: str | None, window: str, unit: str = "usd", run: str | None = None
+) -> Budget:
+    slot = clean_slot(scope, name, window, unit)
+    with at_field("run"):
+        if window in RUN_WINDOWS:
+            if not run:
+                raise Invalid(f'say which run\'s "{window}" window is meant')
+            return Budget(*slot, clean_id(run))
+        if run:
+            raise Invalid(f'the "{window}" window is not kept per run')
+    clean_scope(scope, name)
+    return Budget(*slot)

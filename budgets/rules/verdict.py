@@ -1,0 +1,75 @@
+"""Where a budget stands, and what it answers a turn. This is the whole admission rule."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum
+
+from budgets.rules.amounts import largest, show
+from budgets.rules.errors import Invalid
+from budgets.rules.limits import Budget, Limit
+
+
+class Verdict(Enum):
+    FITS = "fits"
+    BUSY = "budget_busy"
+    REFUSED = "budget_refused"
+
+
+@dataclass(slots=True)
+class Standing:
+    budget: Budget
+    limit: Limit
+    tier: str
+    configured: int
+    raised: int
+    spent: int
+    reserved: int
+    period: str
+    resets_at: datetime | None
+    total_key: str
+
+    # What the turn in question asks for, and how much of `reserved` its ancestors hold.
+    asked: int = 0
+    held: int = 0
+
+    @property
+    def effective(self) -> int:
+        return self.configured + self.raised
+
+    @property
+    def left(self) -> int:
+        return max(self.effective - self.spent - self.held, 0)
+
+    @property
+    def verdict(self) -> Verdict:
+        limit = self.effective
+        if self.budget.unit == "attempts" and not self.asked:
+            return Verdict.REFUSED if self.spent > limit or limit == 0 else Verdict.FITS
+        # A soft ceiling only needs some room, however little.
+        room = max(self.asked, 1) if self.limit.ceiling == "hard" else 1
+        # Ancestors settle after their sub-agents, so waiting for them would never end.
+        if self.spent + self.held + room > limit:
+            return Verdict.REFUSED
+        return Verdict.BUSY if self.spent + self.reserved + room > limit else Verdict.FITS
+
+    def raise_to(self, limit: int) -> int:
+        """The raise that makes the effective limit `limit`."""
+        unit = self.budget.unit
+        if limit <= self.effective:
+            now = show(self.effective, unit, exact=True)
+            raise Invalid(f"The amount must be higher than the limit, which is {now} now.")
+        if limit > largest(unit):
+            raise Invalid(f"A limit can be at most {show(largest(unit), unit)}.")
+        return limit - self.effective
+
+    def __str__(self) -> str:
+        unit = self.budget.unit
+        text = f"{self.budget}: {show(self.spent, unit)} spent of {show(self.effective, unit)}"
+        if self.verdict is Verdict.BUSY:
+            return f"{text}, with {show(self.reserved, unit)} reserved"
+        if self.held:
+            text += f", with {show(self.held, unit)} reserved by parent turns"
+        if self.verdict is Verdict.REFUSED and self.left:
+            text += f", so {show(self.left, unit)} is left and the turn needs "
+            text += show(self.asked, unit)
+        return text

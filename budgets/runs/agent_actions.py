@@ -1,0 +1,148 @@
+"""What an agent's key may do with a run."""
+
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from budgets import keys
+from budgets.models import Key, Payload, Run
+from budgets.rules.amounts import show
+from budgets.rules.errors import Rejected
+from budgets.runs import payloads, states
+from budgets.store.transaction import Book
+
+
+@dataclass(frozen=True)
+class NewRun:
+    id: str
+    scenario: str = ""
+    kind: str = "workflow"
+    cap: int | None = None
+    # Encoded JSON.
+    input: str = "null"
+    submit: bool = False
+    skip_if_stopped: bool = False
+    # If given, the run becomes ready for another runner when its maker is silent for this long.
+    lease_seconds: int | None = None
+
+
+def own_run(book: Book, key: Key, run_id: str) -> Run:
+    keys.check_live(book, key)
+    run = states.get(book, run_id)
+    keys.check_run(key, run)
+    return run
+
+
+def visible_to(key: Key) -> QuerySet[Run]:
+    if key.scenario:
+        return Run.objects.filter(scenario=key.scenario)
+    return Run.objects.filter(role__in=["", *key.roles]) if key.roles else Run.objects.all()
+
+
+def create(book: Book, key: Key, new: NewRun) -> Run:
+    keys.check_live(book, key)
+    scenario = keys.scenario_for(key, new.scenario)
+    if run := book.runs.get(new.id):
+        keys.check_run(key, run)
+        _check_same(run, new, scenario)
+        return run
+    run = Run(
+        id=new.id,
+        scenario=scenario,
+        role=key.roles[0] if key.roles else "",
+        kind=new.kind,
+        cap=new.cap,
+        skip_if_stopped=new.skip_if_stopped,
+        lease_seconds=None if new.submit else new.lease_seconds,
+    )
+    states.begin(book, run)
+    if new.input != "null":
+        payloads.keep(book, run, Payload.Kind.START, "", new.input)
+    if new.submit:
+        states.make_ready(book, run, "it was submitted")
+    return run
+
+
+def take_up(
+    book: Book, key: Key, run_id: str, runner: str, lease_seconds: int, cap: int | None = None
+) -> Run:
+    """Of several runners, the first gets the run. It may ask again, under the same name.
+
+    A run that was submitted with no cap gets its runner's `cap`, before its first turn.
+    """
+    run = own_run(book, key, run_id)
+    states.check_unfinished(run)
+    if run.state == Run.State.READY:
+        if run.cap is None and not run.has_turns:
+            run.cap = cap
+        states.take_up(book, run, runner, lease_seconds)
+    elif run.state != Run.State.RUNNING or run.runner != runner:
+        raise Rejected("not_ready", f'Run "{run.id}" is {run.state}, not ready.')
+    return run
+
+
+def extend(book: Book, key: Key, run_id: str, lease: int, lease_seconds: int | None) -> Run:
+    run = own_run(book, key, run_id)
+    states.check_lease(run, lease)
+    run.lease_seconds = lease_seconds or run.lease_seconds
+    states.renew_lease(book, run)
+    return run
+
+
+def save_step(book: Book, key: Key, run_id: str, name: str, body: str, lease: int | None) -> Run:
+    """The work is done and paid for, so it is kept even if the run has paused or ended."""
+    run = own_run(book, key, run_id)
+    states.check_lease(run, lease)
+    if not payloads.is_repeat(run, Payload.Kind.STEP, name, body):
+        payloads.check_room(run, Payload.Kind.STEP, payloads.MAX_STEPS)
+        payloads.keep(book, run, Payload.Kind.STEP, name, body)
+    return run
+
+
+def queue_input(book: Book, key: Key, run_id: str, name: str, body: str) -> Run:
+    run = own_run(book, key, run_id)
+    if not payloads.is_repeat(run, Payload.Kind.INPUT, name, body):
+        states.check_unfinished(run)
+        payloads.check_room(run, Payload.Kind.INPUT, payloads.MAX_QUEUED)
+        payloads.keep(book, run, Payload.Kind.INPUT, name, body)
+        run.has_input = True
+        book.runs.save(run)
+    return run
+
+
+def end(
+    book: Book, key: Key, run_id: str, state: str, result: str, message: str, lease: int | None
+) -> Run:
+    run = own_run(book, key, run_id)
+    states.check_lease(run, lease)
+    if run.state == state and payloads.is_repeat(run, Payload.Kind.RESULT, "", result):
+        return run
+    states.check_unfinished(run)
+    payloads.keep(book, run, Payload.Kind.RESULT, "", result)
+    states.end(book, run, state, message)
+    return run
+
+
+def pause_for_credit(book: Book, key: Key, run_id: str, provider: str, lease: int | None) -> Run:
+    run = own_run(book, key, run_id)
+    states.check_lease(run, lease)
+    if run.kind == "workflow" and not run.has_ended:
+        message = f"The account at {provider} is out of credit. Top it up, then resume the run."
+        states.pause(book, run, "credit", message)
+    return run
+
+
+def _check_same(run: Run, new: NewRun, scenario: str) -> None:
+    cap = "no cap" if run.cap is None else f"a cap of {show(run.cap, exact=True)}"
+    is_runners_cap = new.submit and new.cap is None and run.lease > 1
+    for field, is_same, has in (
+        ("budget_usd", new.cap == run.cap or is_runners_cap, cap),
+        ("scenario", scenario == run.scenario, f'scenario "{run.scenario}"'),
+        ("kind", new.kind == run.kind, f"kind {run.kind}"),
+        ("skip_if_stopped", new.skip_if_stopped == run.skip_if_stopped, "another skip_if_stopped"),
+    ):
+        if not is_same:
+            message = f'Run "{run.id}" exists with {has}, and that never changes.'
+            raise Rejected("conflict", message, field=field)
+    if not payloads.is_repeat(run, Payload.Kind.START, "", new.input) and new.input != "null":
+        raise Rejected("conflict", f'Run "{run.id}" exists with no input.', field="input")

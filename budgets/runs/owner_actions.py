@@ -1,0 +1,59 @@
+"""What only an owner may do with a run."""
+
+from budgets.accounting.balances import Need, frozen_subjects
+from budgets.models import Event, Run
+from budgets.rules.actors import Actor
+from budgets.rules.errors import Rejected
+from budgets.runs import resuming, states
+from budgets.store.transaction import Book
+
+
+def resume(book: Book, actor: Actor, run_id: str, revision: int) -> Run:
+    """Check the run's refused turn again. It stays paused if that still does not fit."""
+    run = _paused_as_seen(book, run_id, revision)
+    resuming.recheck(book, run, "it was resumed", actor)
+    return run
+
+
+def release(book: Book, actor: Actor, run_id: str, revision: int) -> Run:
+    """Buy the run one turn, with its sub-agents, past every budget."""
+    run = _paused_as_seen(book, run_id, revision)
+    need = Need(**run.need) if run.need else Need(run.role, run.scenario)
+    if frozen := frozen_subjects(book, need):
+        message = f"A release does not pass a freeze. Unfreeze {' and '.join(frozen)} first."
+        raise Rejected("frozen", message)
+    run.released, run.message = True, ""
+    states.emit(book, run, Event.Type.RUN_RELEASED, "was released for one turn", actor)
+    states.make_ready(book, run, "it was released")
+    return run
+
+
+def accept_partial(book: Book, actor: Actor, run_id: str, revision: int | None = None) -> Run:
+    run = _as_seen(book, run_id, revision)
+    states.end(book, run, Run.State.PARTIAL, "An owner accepted the partial result.", actor)
+    return run
+
+
+def cancel(book: Book, actor: Actor, run_id: str, revision: int | None = None) -> Run:
+    run = _as_seen(book, run_id, revision)
+    states.end(book, run, Run.State.CANCELLED, "An owner cancelled it.", actor)
+    return run
+
+
+def _as_seen(book: Book, run_id: str, revision: int | None) -> Run:
+    run = states.get(book, run_id)
+    states.check_unfinished(run)
+    if revision not in (None, run.revision):
+        message = (
+            f'Run "{run.id}" has changed since revision {revision}: '
+            f"it is now {run.state}, at revision {run.revision}. Look at it again."
+        )
+        raise Rejected("stale_revision", message, field="revision")
+    return run
+
+
+def _paused_as_seen(book: Book, run_id: str, revision: int) -> Run:
+    run = _as_seen(book, run_id, revision)
+    if run.state != Run.State.PAUSED:
+        raise Rejected("conflict", f'Run "{run.id}" is {run.state}, not paused.')
+    return run

@@ -1,0 +1,103 @@
+"""Owners and viewers."""
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Q
+
+from budgets.rules.actors import Actor
+from budgets.rules.errors import Invalid, Rejected, at_field
+from budgets.rules.names import clean_name
+from hitl.models import Invite, Person
+
+MAX_TELEGRAM_ID = 2**52
+PASSWORD_RULE = "At least 8 characters, not all digits, and not a common password."
+
+
+def actor_for(person: Person, channel: str) -> Actor:
+    """The person as someone who may decide. It asks the database, so a removal holds at once."""
+    if not Person.objects.filter(pk=person.pk, is_owner=True).exists():
+        raise Rejected("forbidden", "Only an owner can do that.")
+    return Actor(person.name, channel)
+
+
+def draft(name: str, password: str, *, is_owner: bool = True) -> Person:
+    """A person who is not stored yet. Hashing a password is slow, so do this outside any lock."""
+    with at_field("name"):
+        person = Person(name=Person.normalize_username(clean_name(name)), is_owner=is_owner)
+        clean_name(person.name)
+    give_password(person, password)
+    return person
+
+
+def give_password(person: Person, password: str) -> None:
+    """The caller stores the person."""
+    try:
+        validate_password(password, person)
+    except ValidationError as error:
+        raise Invalid(" ".join(error.messages), field="password") from None
+    person.set_password(password)
+
+
+@transaction.atomic
+def add(person: Person) -> Person:
+    """The first owner is the primary one."""
+    if Person.objects.filter(name__iexact=person.name).exists():
+        raise Rejected("conflict", f'Someone named "{person.name}" is already here.', field="name")
+    if person.telegram_id is not None:
+        if not 0 < person.telegram_id < MAX_TELEGRAM_ID:
+            raise Invalid("must be a user's positive number", field="telegram id")
+        if Person.objects.filter(telegram_id=person.telegram_id).exists():
+            raise Rejected("conflict", "That Telegram account is linked to someone else.")
+    person.is_primary = person.is_owner and not has_owner()
+    person.save()
+    if person.is_primary:
+        Invite.objects.filter(purpose=Invite.Purpose.SETUP).delete()
+    return person
+
+
+def has_owner() -> bool:
+    return Person.objects.filter(is_owner=True).exists()
+
+
+def get(person_id: int) -> Person:
+    if person := Person.objects.filter(id=person_id).first():
+        return person
+    raise Rejected("not_found", "That person is no longer here.")
+
+
+# Call these under the lock, with a person who was read under it.
+
+
+def make_owner(person: Person) -> None:
+    person.is_owner = True
+    person.save(update_fields=["is_owner"])
+
+
+def make_viewer(person: Person) -> None:
+    _step_down(person)
+    person.is_owner = False
+    person.save(update_fields=["is_owner"])
+
+
+def make_primary(person: Person) -> None:
+    if not person.is_owner:
+        raise Rejected("conflict", f"{person.name} is a viewer. Make them an owner first.")
+    Person.objects.update(is_primary=False)
+    person.is_primary = True
+    person.save(update_fields=["is_primary"])
+
+
+def remove(person: Person) -> None:
+    _step_down(person)
+    person.delete()
+
+
+def _step_down(person: Person) -> None:
+    """The primary owner cannot, so there is always an owner."""
+    if person.is_primary:
+        message = f"{person.name} is the primary owner. Make another owner primary first."
+        raise Rejected("conflict", message)
+    if person.is_owner:
+        # Any password link may be one that they made, and would be a way back in.
+        Invite.objects.filter(Q(person=person) | Q(purpose=Invite.Purpose.PASSWORD)).delete()

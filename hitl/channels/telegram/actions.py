@@ -1,0 +1,130 @@
+"""What an owner's tap, reply or command does. Each action answers with a message."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from budgets.accounting.balances import limited
+from budgets.controls import freezes, raises
+from budgets.models import Stop
+from budgets.rules.actors import Actor
+from budgets.rules.amounts import show, to_text
+from budgets.rules.errors import Invalid, Rejected
+from budgets.rules.limits import Budget, subject
+from budgets.runs import owner_actions, states
+from budgets.store.transaction import locked, read
+from hitl.accounts import people
+from hitl.approvals import answers
+from hitl.approvals.answers import NeedsConfirmation
+from hitl.channels.telegram import chats, floods, messages
+from hitl.channels.telegram.messages import Action, Message
+from hitl.models import Delivery, Outbox, Person
+
+CHANNEL = "telegram"
+
+
+class Asker(NamedTuple):
+    person: Person
+    outbox: Outbox
+
+    @property
+    def actor(self) -> Actor:
+        return people.actor_for(self.person, CHANNEL)
+
+
+def perform(asker: Asker, action: Action) -> Message:
+    return ACTIONS[action[0]](asker, *action[1:])
+
+
+def perform_typed(asker: Asker, action: Action, typed: str) -> Message:
+    """An amount that is unclear gets a question back, and a very large one a confirmation."""
+    try:
+        return perform(asker, [*action, typed])
+    except NeedsConfirmation as doubt:
+        limit, unit = doubt.limit, _unit_of(action)
+        yes = (
+            f"Yes, raise to {show(limit, unit, exact=True)}",
+            [*action, to_text(limit, unit), True],
+        )
+        return Message(doubt.message, [[yes, ("No", ["dismiss"])]], on_reply=action)
+    except Invalid as error:
+        problem = f"{error.message[0].upper()}{error.message[1:].rstrip('.')}."
+        return Message(f"{problem} Reply with the amount.", on_reply=action)
+
+
+def _unit_of(action: Action) -> str:
+    name, target, *_ = action
+    return Budget(*target).unit if name == "raise" else Stop.objects.get(id=target).unit
+
+
+def _answer(asker: Asker, card: str, choice: str, typed: str = "", sure: bool = False) -> Message:
+    return Message(answers.answer(card, asker.person, CHANNEL, choice, typed, sure).outcome)
+
+
+def _ask_amount(asker: Asker, budget: list[str]) -> Message:
+    standing = limited(read(), Budget(*budget))
+    text = f"Raise {standing}\nReply with the new limit for this window, or with +10 to add ten."
+    return Message(text, on_reply=["raise", budget, standing.period])
+
+
+def _raise(asker: Asker, budget: list[str], period: str, typed: str, sure: bool = False) -> Message:
+    with locked() as book:
+        standing = limited(book, Budget(*budget))
+        if standing.period != period:
+            raise Rejected("conflict", "The window has turned since then, so nothing was raised.")
+        limit = answers.typed_limit(standing, typed, sure)
+        raises.raise_to(book, asker.actor, standing.budget, limit)
+    was, now = (show(a, standing.budget.unit, exact=True) for a in (standing.effective, limit))
+    return Message(f"Raised {standing.budget} from {was} to {now}.")
+
+
+def _freeze(asker: Asker, scope: str, name: str) -> Message:
+    with locked() as book:
+        is_new = freezes.freeze(book, asker.actor, scope, name)
+    how = f"was frozen by {asker.person.name}" if is_new else "is already frozen"
+    text = f"The {subject(scope, name)} {how}. It starts no new turn."
+    return Message(text, [[messages.brake("unfreeze", scope, name)]])
+
+
+def _unfreeze(asker: Asker, scope: str, name: str) -> Message:
+    with locked() as book:
+        was_frozen = freezes.unfreeze(book, asker.actor, scope, name)
+    how = f"was unfrozen by {asker.person.name}" if was_frozen else "is not frozen"
+    return Message(f"The {subject(scope, name)} {how}.")
+
+
+def _run(asker: Asker, verb: str, run_id: str, revision: int) -> Message:
+    with locked() as book:
+        run = states.get(book, run_id)
+        if run.revision != revision:
+            return messages.run(book, run, "Nothing was done: the run has changed. Look again.")
+        if verb == "resume":
+            owner_actions.resume(book, asker.actor, run_id, revision)
+        elif verb == "release":
+            owner_actions.release(book, asker.actor, run_id, revision)
+        else:
+            end = owner_actions.accept_partial if verb == "accept" else owner_actions.cancel
+            end(book, asker.actor, run_id)
+        is_stuck = run.state == run.State.PAUSED
+        note = "It still does not fit." if is_stuck else f"Done, by {asker.person.name}."
+        return messages.run(book, run, note)
+
+
+def _show_cards(asker: Asker) -> Message:
+    unsent = floods.unsent_cards(asker.outbox)[: floods.CARDS_A_MINUTE]
+    Delivery.objects.bulk_create(chats.card_for(asker.outbox, c.id, is_urgent=True) for c in unsent)
+    floods.refresh_summary(asker.outbox)
+    return Message("Here they come." if unsent else "Every waiting card is in this chat already.")
+
+
+ACTIONS: dict[str, Callable[..., Message]] = {
+    "answer": _answer,
+    "ask_amount": _ask_amount,
+    "raise": _raise,
+    "freeze": _freeze,
+    "unfreeze": _unfreeze,
+    "run": _run,
+    "show_cards": _show_cards,
+    "dismiss": lambda asker: Message("Nothing was raised."),
+}
+# What these do shows on the cards themselves.
+SHOWN_ON_CARDS = ("answer", "show_cards")

@@ -1,0 +1,184 @@
+"""Sends what waits in an outbox, at least once. Telegram and the routes both go through here."""
+
+import logging
+import time
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from budgets.rules.names import new_id
+from budgets.store.connections import DATABASE_AWAY
+from hitl.approvals import card_view
+from hitl.models import Delivery, Outbox
+
+State = Delivery.State
+# Sends a delivery or raises a Failure. It returns WAITING if it has put the delivery off.
+Sender = Callable[[Delivery], State]
+
+SEND_SECONDS = 15
+LEASE = timedelta(seconds=SEND_SECONDS + 5)
+# A task ends after this long, so that a stopping process need not wait for a long line.
+TASK_SECONDS = 3
+GIVE_UP_AFTER = timedelta(hours=24)
+LONGEST_HOLD_SECONDS = 60
+LONGEST_RETRY_SECONDS = 3600
+MAX_ERROR = 300
+PRUNE_BATCH = 1000
+
+log = logging.getLogger(__name__)
+
+
+class Failure(Exception):
+    """The other side refuses this message. Those behind it go on. The text holds no secret."""
+
+
+class Unreachable(Failure):
+    """The other side takes no message now, so the whole outbox waits: `seconds`, if it says."""
+
+    def __init__(self, message: str, seconds: float = 0) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+class Gone(Failure):
+    """The other side will never take a message again."""
+
+
+def due() -> list[int]:
+    """The outboxes that have something to send now, and no worker."""
+    now = timezone.now()
+    ready = Delivery.objects.filter(outbox=OuterRef("pk"), state=State.WAITING, due_at__lte=now)
+    free = _open(now).filter(_passed("leased_until", now))
+    return list(free.filter(Exists(ready)).values_list("id", flat=True))
+
+
+def work_off(outbox_id: int, send: Sender) -> None:
+    holder, now, deadline = new_id(), timezone.now(), time.monotonic() + TASK_SECONDS
+    free = _open(now).filter(_passed("leased_until", now), id=outbox_id)
+    if not free.update(holder=holder, leased_until=now + LEASE):
+        return
+    while time.monotonic() < deadline and (delivery := _next(outbox_id, holder)):
+        _attempt(delivery, send)
+    Outbox.objects.filter(id=outbox_id, holder=holder).update(holder="", leased_until=None)
+
+
+def waiting(outbox: Outbox) -> QuerySet[Delivery]:
+    return outbox.delivery_set.filter(state=State.WAITING)
+
+
+def change(delivery: Delivery, **columns: Any) -> None:
+    """Unlike `save`, this neither fails nor brings it back if the row has been removed."""
+    Delivery.objects.filter(id=delivery.id).update(**columns)
+
+
+def queue_test(outbox: Outbox) -> Delivery:
+    """A test is tried once, ahead of the rest."""
+    hurry(outbox)
+    return outbox.delivery_set.create(kind=Delivery.Kind.TEST, priority=Delivery.Priority.FIRST)
+
+
+def hurry(outbox: Outbox) -> None:
+    """Stop backing off. A wait that the other side has asked for stays."""
+    Outbox.objects.filter(id=outbox.id, failures__gt=0).update(held_until=None)
+
+
+def retry(outbox: Outbox) -> int:
+    """Try all that waits or has failed again now, and for as long again."""
+    now = timezone.now()
+    hurry(outbox)
+    return _unsent(outbox).update(state=State.WAITING, queued_at=now, due_at=now, attempts=0)
+
+
+def discard(outbox: Outbox) -> int:
+    return _unsent(outbox).update(state=State.DROPPED)
+
+
+def prune(cutoff: datetime) -> int:
+    """The messages of a card that still waits are kept, for their buttons."""
+    old = Delivery.objects.filter(queued_at__lt=cutoff)
+    old = old.exclude(card__in=card_view.pending().values("id"))
+    total = 0
+    while count := Delivery.objects.filter(id__in=old.values("id")[:PRUNE_BATCH]).delete()[0]:
+        total += count
+        time.sleep(0.01)
+    return total
+
+
+def _unsent(outbox: Outbox) -> QuerySet[Delivery]:
+    return outbox.delivery_set.filter(state__in=[State.WAITING, State.FAILED])
+
+
+def _passed(column: str, now: datetime) -> Q:
+    return Q((column, None)) | Q((f"{column}__lte", now))
+
+
+def _open(now: datetime) -> QuerySet[Outbox]:
+    return Outbox.objects.filter(_passed("held_until", now)).exclude(route__enabled=False)
+
+
+def _next(outbox_id: int, holder: str) -> Delivery | None:
+    now = timezone.now()
+    outbox = _open(now).filter(id=outbox_id, holder=holder).select_related("route").first()
+    if outbox is None:
+        return None
+    return waiting(outbox).filter(due_at__lte=now).order_by("priority", "id").first()
+
+
+def _attempt(delivery: Delivery, send: Sender) -> None:
+    try:
+        state = send(delivery)
+    except Failure as failure:
+        _note_failure(delivery, failure)
+    except DATABASE_AWAY:
+        raise
+    except Exception:
+        log.exception("Cannot send delivery %s", delivery.id)
+        _note_failure(delivery, Failure("Spendgate could not send it. Its log says why."))
+    else:
+        _note_outcome(delivery, state)
+
+
+@transaction.atomic
+def _note_outcome(delivery: Delivery, state: State) -> None:
+    now = timezone.now()
+    if state == State.SENT:
+        _note_on_outbox(delivery.outbox, now, delivered_at=now, failures=0)
+        change(delivery, state=state, sent_at=now, message_id=delivery.message_id)
+    else:
+        change(delivery, state=state)
+
+
+@transaction.atomic
+def _note_failure(delivery: Delivery, failure: Failure) -> None:
+    now, outbox, error = timezone.now(), delivery.outbox, str(failure)[:MAX_ERROR]
+    noted: dict[str, Any] = {"failures": outbox.failures + 1, "failed_at": now, "last_error": error}
+    due_at = now
+    if not isinstance(failure, Unreachable):
+        due_at += _backoff(delivery.attempts, LONGEST_RETRY_SECONDS)
+    elif failure.seconds:
+        asked = timedelta(seconds=min(failure.seconds, GIVE_UP_AFTER.total_seconds()))
+        noted |= {"held_until": now + asked, "failures": 0}
+    else:
+        noted["held_until"] = now + _backoff(outbox.failures, LONGEST_HOLD_SECONDS)
+    _note_on_outbox(outbox, now, **noted)
+    change(delivery, attempts=delivery.attempts + 1, due_at=due_at, error=error)
+    if delivery.kind == Delivery.Kind.TEST:
+        change(delivery, state=State.DROPPED)
+    lost = waiting(outbox)
+    if not isinstance(failure, Gone):
+        lost = lost.filter(queued_at__lte=now - GIVE_UP_AFTER)
+        lost = lost if isinstance(failure, Unreachable) else lost.filter(id=delivery.id)
+    lost.update(state=State.FAILED, error=error)
+
+
+def _note_on_outbox(outbox: Outbox, now: datetime, **columns: Any) -> None:
+    held = Outbox.objects.filter(id=outbox.id, holder=outbox.holder)
+    held.update(leased_until=now + LEASE, **columns)
+
+
+def _backoff(failures: int, most_seconds: int) -> timedelta:
+    return timedelta(seconds=min(1 << min(failures, 20), most_seconds))

@@ -1,0 +1,61 @@
+"""Reads the events in order, and acts on each exactly once."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from budgets.models import Event
+from budgets.store import bulk_sql
+from budgets.store.transaction import Book, locked
+from hitl.channels.telegram import notices
+from hitl.channels.webhooks import routes
+from hitl.models import Card, Cursor, Route
+
+BATCH = 500
+HEARTBEAT = timedelta(seconds=15)
+
+
+def dispatch(between_batches: Callable[[], None] = lambda: None) -> None:
+    """What an event leads to is stored in the transaction that moves the cursor past it."""
+    while _has_work() and _act_on_batch():
+        between_batches()
+
+
+def _act_on_batch() -> bool:
+    """Returns whether more events wait."""
+    with locked() as book:
+        cursor, listening = Cursor.objects.first() or Cursor(), routes.enabled()
+        events = list(_heard_after(cursor, listening).order_by("id")[:BATCH])
+        _raise_cards(book, events)
+        notices.post(events)
+        bulk_sql.store(list(routes.deliveries_for(listening, events)))
+        has_more = len(events) == BATCH
+        newest = events[-1].id if has_more else Event.objects.values_list("id", flat=True).last()
+        cursor.event, cursor.swept_at = newest or cursor.event, book.now
+        cursor.save()
+    return has_more
+
+
+def _has_work() -> bool:
+    """Events that nobody hears, as most of the runs' are, never make it take the lock."""
+    cursor = Cursor.objects.first()
+    if not (cursor and cursor.swept_at) or abs(timezone.now() - cursor.swept_at) > HEARTBEAT:
+        return True
+    is_behind = Event.objects.filter(id__gt=cursor.event).exists()
+    return is_behind and _heard_after(cursor, routes.enabled()).exists()
+
+
+def _heard_after(cursor: Cursor, listening: list[Route]) -> QuerySet[Event]:
+    types = {Event.Type.CARD_OPENED, *notices.TYPES, *routes.types_heard(listening)}
+    return Event.objects.filter(id__gt=cursor.event, type__in=types)
+
+
+def _raise_cards(book: Book, events: list[Event]) -> None:
+    cards = []
+    for event in events:
+        if event.type == Event.Type.CARD_OPENED:
+            link = "stop_id" if event.data["kind"] == "incident" else "request_id"
+            cards.append(Card(id=event.card, raised_at=book.now, **{link: event.card}))
+    Card.objects.bulk_create(cards)

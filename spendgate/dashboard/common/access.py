@@ -1,0 +1,65 @@
+"""Who may change things. Every page already needs a sign-in."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+
+from budgets.rules.errors import Rejected
+from hitl.accounts import people
+from hitl.models import Person
+
+CHANNEL = "dashboard"
+
+View = Callable[..., HttpResponse]
+
+
+def person_of(request: HttpRequest) -> Person:
+    assert isinstance(request.user, Person)
+    return request.user
+
+
+def owners_only(view: View) -> View:
+    """For a page with a form. The view gets the owner, as an actor, after the request."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        return view(request, people.actor_for(person_of(request), CHANNEL), **arguments)
+
+    return checked
+
+
+def change(view: Callable[..., str | HttpResponse]) -> View:
+    """For an owner's POST. The sentence that it returns, or its rejection, becomes a message."""
+
+    @require_POST
+    @owners_only
+    @wraps(view)
+    def changed(request: HttpRequest, *actor: Any, **arguments: Any) -> HttpResponse:
+        try:
+            result = view(request, *actor, **arguments)
+        except Rejected as error:
+            messages.error(request, error.message)
+            return back(request)
+        if not isinstance(result, str):
+            return result
+        messages.success(request, result)
+        return back(request)
+
+    return changed
+
+
+def back(request: HttpRequest) -> HttpResponse:
+    return HttpResponseRedirect(way_back(request, reverse("queue")))
+
+
+def way_back(request: HttpRequest, otherwise: str) -> str:
+    """The path that a form or a link gave as `next`."""
+    path = request.POST.get("next") or request.GET.get("next", "")
+    is_ours = path.startswith("/") and path.isprintable()
+    return path if is_ours and url_has_allowed_host_and_scheme(path, None) else otherwise

@@ -1,0 +1,81 @@
+"""What holds for every page."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.core.exceptions import DisallowedHost
+from django.db import connection
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils import timezone
+
+from budgets.rules.errors import Rejected
+from budgets.store.connections import DATABASE_AWAY
+from budgets.store.transaction import read
+from spendgate.dashboard.common import errors
+
+Respond = Callable[[HttpRequest], HttpResponseBase]
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+log = logging.getLogger(__name__)
+
+
+def guard(respond: Respond) -> Respond:
+    """Turns away what no page should see, and sets the headers that every page has."""
+
+    def guarded(request: HttpRequest) -> HttpResponseBase:
+        response = _refusal(request) or respond(request)
+        response.headers["Content-Security-Policy"] = POLICY
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+    return guarded
+
+
+def _refusal(request: HttpRequest) -> HttpResponse | None:
+    try:
+        request.get_host()
+    except DisallowedHost:
+        return errors.wrong_host()
+    sent = (text for data in (request.GET, request.POST) for _, all in data.lists() for text in all)
+    # PostgreSQL cannot even search for this character.
+    if any("\0" in text for text in (request.path, *sent)):
+        return errors.page(400, "That cannot be read", "Text must not hold the character U+0000.")
+    return None
+
+
+class Frame(LoginRequiredMiddleware):
+    """Asks for a sign-in, sets the brain's time zone, and words what a view raises."""
+
+    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponseBase | None:
+        try:
+            timezone.activate(read().calendar.zone)
+            response = super().process_view(request, *view)
+        except DATABASE_AWAY as error:
+            return self.process_exception(request, error)
+        # The page's script says that the sign-in has expired, and keeps what has been typed.
+        return (
+            HttpResponse(status=401) if response and "HX-Request" in request.headers else response
+        )
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        timezone.deactivate()
+        if response.status_code == 405:
+            # Signing in again leads here, if the sign-in expired before a button was pressed.
+            text = "This address only takes a form. Go back to the page, and use its button."
+            refusal = errors.page(405, "Nothing was changed", text)
+            refusal.headers["Allow"] = response.headers["Allow"]
+            return refusal
+        return response
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, DATABASE_AWAY):
+            connection.close()
+            log.error("Cannot show a page: %s", error)
+            return errors.database_away()
+        return errors.rejected(error) if isinstance(error, Rejected) else None

@@ -1,0 +1,97 @@
+"""A card's page, and an owner's answer to it."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from budgets.accounting.balances import Need
+from budgets.approvals import incidents
+from budgets.controls import freezes
+from budgets.models import Event
+from budgets.rules.actors import Actor
+from budgets.rules.amounts import to_text
+from budgets.rules.errors import Rejected
+from budgets.store.transaction import Book, locked, read
+from hitl.approvals import answers, card_view
+from hitl.models import Card
+from spendgate.dashboard.common import paging
+from spendgate.dashboard.common.access import back, owners_only, person_of, way_back
+from spendgate.dashboard.common.forms import sentence
+from spendgate.dashboard.inbox.history import told_once
+
+
+def card(request: HttpRequest, id: str) -> HttpResponse:
+    return _show(request, id)
+
+
+@require_POST
+@owners_only
+def answer(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
+    choice, typed = request.POST.get("choice", ""), request.POST.get("amount", "")
+    is_sure = "confirmed" in request.POST
+    try:
+        question = answers.answer(id, person_of(request), actor.channel, choice, typed, is_sure)
+    except answers.NeedsConfirmation as doubt:
+        limit = to_text(doubt.limit, _find(id).question.unit)
+        return _show(request, id, typed=typed, doubt=doubt, to_confirm=limit)
+    except Rejected as error:
+        if error.category == "already_decided":
+            return _show(request, id, problem="Your answer came second, so it changed nothing.")
+        return _show(request, id, typed=typed, problem=sentence(error.message))
+    return _done(request, id, question.outcome)
+
+
+@require_POST
+@owners_only
+def freeze_spender(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
+    scope, name = request.POST.get("scope", ""), request.POST.get("id", "")
+    _find(id)
+    with locked() as book:
+        freezes.freeze(book, actor, scope, name)
+    return _done(request, id, f"The {scope} {name} is frozen. The card still waits.")
+
+
+def shown(book: Book, found: list[Card]) -> list[dict[str, Any]]:
+    """What "queue/card.html" needs of each card."""
+    for need in (Need(**card.stop.need) for card in found if card.stop):
+        book.runs.want(need.run)
+        book.totals.want(*book.total_keys(need, book.now))
+    return [_shown(book, view) for view in card_view.present(book, found)]
+
+
+def _shown(book: Book, view: card_view.CardView) -> dict[str, Any]:
+    stop, spender = view.card.stop, view.top_spender
+    has_turned = bool(stop and incidents.has_turned(book, stop))
+    return {
+        "view": view,
+        "has_turned": has_turned,
+        "is_spender_frozen": bool(spender and spender[:2] in book.rules.frozen),
+        # It only goes up, so that a page can tell a late poll from news.
+        "version": int(has_turned) if view.question.is_pending else 2,
+    }
+
+
+def _find(id: str) -> Card:
+    if found := card_view.with_questions().filter(id=id).first():
+        return found
+    raise Rejected("not_found", "There is no such card.")
+
+
+def _done(request: HttpRequest, id: str, outcome: str) -> HttpResponse:
+    if "HX-Request" in request.headers:
+        return _show(request, id)
+    messages.success(request, outcome)
+    return back(request)
+
+
+def _show(request: HttpRequest, id: str, **reply: object) -> HttpResponse:
+    [item] = shown(read(), [_find(id)])
+    context = {"item": item, "next": way_back(request, reverse("card", args=[id])), **reply}
+    if request.method == "POST" and "HX-Request" in request.headers:
+        return render(request, "queue/card.html", context)
+    page = paging.newest_first(request, told_once(Event.objects.filter(card=id)))
+    return render(request, "queue/card_page.html", {**context, "page": page, "section": "queue"})

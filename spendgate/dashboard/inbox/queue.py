@@ -1,0 +1,85 @@
+"""Needs you: the cards and the paused runs, kept up to date by polling."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from typing import Any, cast
+
+from django.db.models import Case, QuerySet, When
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from budgets.models import Run
+from budgets.store.transaction import Book, read
+from hitl.approvals import card_view
+from spendgate.dashboard.common import frame, paging
+from spendgate.dashboard.inbox import runs, start
+from spendgate.dashboard.inbox.cards import shown
+
+MOST_CARDS = 10
+MOST_RUNS = 10
+# Figures that move with every turn are brought up to date this often.
+FIGURES_SECONDS = 5
+# A tight loop of refusals must not have the queue rendered at every poll.
+PROMPT_REFUSALS = 20
+
+
+def queue(request: HttpRequest) -> HttpResponse:
+    book = read()
+    heads = _Heads(request, book)
+    context = {
+        **heads.context(book, [], []),
+        "frozen": sorted(book.rules.frozen),
+        "start": start.progress(book),
+        "section": "queue",
+    }
+    return render(request, "queue/page.html", context)
+
+
+def live(request: HttpRequest) -> HttpResponse:
+    """What waits now, and what has become of the cards and runs that the page still shows."""
+    book = read()
+    heads = _Heads(request, book)
+    if request.GET.get("seen") == heads.stamp:
+        return HttpResponse(status=204)
+    ids = (request.GET.getlist(kind)[: paging.PAGE_ROWS] for kind in ("card", "run"))
+    return render(request, "queue/live.html", heads.context(book, *ids))
+
+
+def overview(request: HttpRequest) -> HttpResponse:
+    return render(request, "queue/overview.html", {"start": start.progress(read())})
+
+
+class _Heads:
+    """Which cards and runs come first: enough to tell cheaply whether anything has changed."""
+
+    def __init__(self, request: HttpRequest, book: Book) -> None:
+        brain_first = Case(When(stop__scope="brain", then=0), default=1)
+        pending = card_view.pending().order_by(brain_first, "raised_at", "id")
+        heads = cast(Sequence[tuple[str, int | None]], pending.values_list("id", "stop__refusals"))
+        self.cards = paging.in_order(request, heads, MOST_CARDS)
+        self.following = int(request.GET.get("skip") or 0) + MOST_CARDS
+        self.runs = list(_paused().values_list("id", "revision")[: MOST_RUNS + 1])
+        self.waiting = frame.waiting()
+        refusals = [(id, min(count or 0, PROMPT_REFUSALS)) for id, count in self.cards.rows]
+        tick = time.time() // FIGURES_SECONDS if self.waiting else 0
+        state = (refusals, self.runs, self.waiting, book.brain.decisions, tick)
+        self.stamp = hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+
+    def context(self, book: Book, card_ids: list[str], run_ids: list[str]) -> dict[str, Any]:
+        card_ids = [id for id, _ in self.cards.rows] + card_ids
+        run_ids = [id for id, _ in self.runs[:MOST_RUNS]] + run_ids
+        found = card_view.with_questions().in_bulk(card_ids)
+        return {
+            "stamp": self.stamp,
+            "waiting": self.waiting,
+            "cards": shown(book, [found[id] for id in dict.fromkeys(card_ids) if id in found]),
+            "runs": runs.with_totals(book, book.runs.get_all(dict.fromkeys(run_ids))),
+            "page": self.cards,
+            "following": self.following,
+            "has_more_runs": len(self.runs) > MOST_RUNS,
+        }
+
+
+def _paused() -> QuerySet[Run]:
+    return Run.objects.filter(state=Run.State.PAUSED).order_by("created_at", "id")

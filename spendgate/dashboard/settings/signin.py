@@ -1,0 +1,120 @@
+"""Signing in and out, and the links that let a person in for the first time."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import auth, messages
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import AuthenticationForm
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from budgets.rules.names import MAX_NAME
+from budgets.store.transaction import locked
+from hitl.accounts import invites, people
+from hitl.models import Invite, Person
+from spendgate.dashboard.common.access import way_back
+from spendgate.dashboard.common.forms import errors_on
+
+KNOWN_BROWSER = "spendgate_browser"
+KNOWN_SECONDS = 365 * 86_400
+JOINING = (Invite.Purpose.SETUP, *invites.INVITING)
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {"invalid_login": "That name and password do not match."}
+
+    def clean_username(self) -> str:
+        typed: str = self.cleaned_data["username"]
+        person = Person.objects.filter(name__iexact=typed).first()
+        return person.name if person else typed
+
+
+class PasswordForm(forms.Form):
+    password = forms.CharField(
+        strip=False,
+        help_text=people.PASSWORD_RULE,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+
+
+class JoinForm(PasswordForm):
+    name = forms.CharField(
+        max_length=MAX_NAME,
+        help_text="You sign in with it, and it stands beside what you decide.",
+        widget=forms.TextInput({"autocomplete": "username", "autofocus": True}),
+    )
+    field_order = ["name"]
+
+
+@login_not_required
+def sign_in(request: HttpRequest) -> HttpResponse:
+    form = SignInForm(request, request.POST or None)
+    if form.is_valid():
+        return _let_in(request, form.get_user(), way_back(request, reverse("queue")))
+    return render(request, "people/sign_in.html", {"form": form, "has_owner": people.has_owner()})
+
+
+@require_POST
+@login_not_required
+def sign_out(request: HttpRequest) -> HttpResponse:
+    auth.logout(request)
+    return redirect("sign-in")
+
+
+@login_not_required
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    invite = invites.find(token, *JOINING)
+    form = JoinForm(request.POST or None)
+    if form.is_valid():
+        with errors_on(form):
+            person = people.draft(
+                **form.cleaned_data, is_owner=invite.purpose != Invite.Purpose.VIEWER
+            )
+            with locked():
+                invites.use(token, *JOINING)
+                people.add(person)
+            return _let_in(request, person, reverse("queue"))
+    return render(request, "people/join.html", {"form": form, "invite": invite})
+
+
+@login_not_required
+def set_password(request: HttpRequest, token: str) -> HttpResponse:
+    person = invites.find(token, Invite.Purpose.PASSWORD).person
+    assert person is not None
+    form = PasswordForm(request.POST or None)
+    if form.is_valid():
+        with errors_on(form):
+            people.give_password(person, form.cleaned_data["password"])
+            with transaction.atomic():
+                invites.use(token, Invite.Purpose.PASSWORD)
+                person.save(update_fields=["password"])
+            messages.success(request, "Your password is set.")
+            return _let_in(request, person, reverse("queue"))
+    return render(request, "people/set_password.html", {"form": form, "person": person})
+
+
+def throttled_name(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
+    """A browser that has signed in before has its own count, which no outsider can use up."""
+    name = (credentials or {}).get("username", "")
+    is_known = request.get_signed_cookie(KNOWN_BROWSER, "") == name.encode().hex()
+    return f"{'known' if is_known else 'new'} {name}"
+
+
+def _let_in(request: HttpRequest, person: Person, path: str) -> HttpResponse:
+    auth.login(request, person, "django.contrib.auth.backends.ModelBackend")
+    request.session.clear_expired()
+    response = redirect(path)
+    response.set_signed_cookie(
+        KNOWN_BROWSER,
+        person.name.encode().hex(),
+        max_age=KNOWN_SECONDS,
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
+    return response

@@ -1,0 +1,142 @@
+"""The four MCP tools, worded for a model. They do what the API's routes do."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple
+
+from pydantic import Field
+from pydantic_core import to_json
+
+from budgets.models import Key, Request
+from budgets.reports import status
+from budgets.rules.errors import Invalid, Rejected, suggestion
+from budgets.rules.limits import subject
+from budgets.store.transaction import Book
+from spendgate import doors
+from spendgate.api import limits
+from spendgate.api.fields import Amount, Body, Id, Name, Wait
+from spendgate.api.limits import LimitIn, RaiseIn
+from spendgate.api.routing import parse
+from spendgate.api.status import StatusQuery
+
+CHANNEL = "mcp"
+LATEST_REQUESTS = 5
+
+INSTRUCTIONS = (
+    "Spendgate limits what agents spend. You can read budgets, tighten them, and ask for more. "
+    "Only an owner, who is a person, can grant more. Amounts are decimal strings in each budget's "
+    "unit, which is US dollars unless it says otherwise."
+)
+
+
+class StatusIn(StatusQuery):
+    id: Name | None = Field(None, description="Only this scenario or role.")
+    request: Id | None = Field(None, description="The id of a request card, to read its outcome.")
+    wait: Wait = Field(0, description="Seconds to wait for an owner to answer that request.")
+
+
+class TightenIn(limits.ChangeIn):
+    limit: Amount = Field(description="The new limit, lower than the present one.")
+
+
+async def _status(key: Key, given: StatusIn) -> dict[str, Any]:
+    if given.wait and not given.request:
+        raise Invalid('goes only with "request"', field="wait")
+    asked = [await limits.outcome(key, given.request, given.wait)] if given.request else []
+
+    def look(book: Book) -> dict[str, Any]:
+        filters = given.scope or "", given.id or "", given.run or ""
+        budgets, following = status.page(book, *filters, given.after)
+        latest = Request.objects.filter(key=key).order_by("-id")[:LATEST_REQUESTS]
+        return {
+            "requests": asked or [limits.request_data(request) for request in latest],
+            "you": {
+                "roles": key.roles or [key.name],
+                "scenario": key.scenario or None,
+                "may_tighten": key.may_tighten,
+            },
+            "frozen": [subject(*each) for each in sorted(book.rules.frozen)],
+            "budgets": budgets,
+            "next": following,
+        }
+
+    return await doors.look(key, look)
+
+
+async def _set(key: Key, given: TightenIn) -> dict[str, Any]:
+    if given.limit is None:
+        raise Invalid("must be an amount. To ask for unlimited, use budget_widen", field="limit")
+    return await _change(key, LimitIn(**dict(given)), widens=False)
+
+
+async def _widen(key: Key, given: LimitIn) -> dict[str, Any]:
+    return await _change(key, given, widens=True)
+
+
+async def _change(key: Key, given: LimitIn, *, widens: bool) -> dict[str, Any]:
+    preview = await limits.propose(key, CHANNEL, given.model_copy(update={"dry_run": True}))
+    if preview["diff"] and preview["widens"] != widens:
+        cause = "only tightens. Use budget_set"
+        if preview["widens"]:
+            cause = "does not lower the limit. To ask an owner, use budget_raise or budget_widen"
+        raise Invalid(f"That change ({preview['diff'][0][2:]}) {cause}.")
+    if given.dry_run:
+        return preview
+    # The sha holds the commit to the change that was judged just now.
+    certain = given.model_copy(update={"sha": given.sha or preview["sha"]})
+    return _with_next_step(await limits.propose(key, CHANNEL, certain))
+
+
+async def _raise(key: Key, given: RaiseIn) -> dict[str, Any]:
+    return _with_next_step(await limits.ask_for_raise(key, CHANNEL, given))
+
+
+def _with_next_step(answer: dict[str, Any]) -> dict[str, Any]:
+    if card := answer["card"]:
+        answer["message"] = (
+            f"Pending, not granted. {answer['message']} Asking again does not help. "
+            f'To learn the outcome, call budget_status with request "{card["id"]}" and a wait.'
+        )
+    return answer
+
+
+class Tool(NamedTuple):
+    function: Callable[[Key, Any], Awaitable[dict[str, Any]]]
+    arguments: type[Body]
+    description: str
+
+
+TOOLS = {
+    "budget_status": Tool(
+        _status,
+        StatusIn,
+        "Read every budget that has a limit: what is spent and reserved, the limit with its "
+        "raises, and when it refills. Work is refused once spent reaches the limit, or while it "
+        "is frozen. Also gives the roles that you run as unless your turns name another, and the "
+        "outcome of your latest requests, and can wait for one.",
+    ),
+    "budget_set": Tool(
+        _set,
+        TightenIn,
+        "Lower a configured limit, or set one where none applies. It takes effect at once, and "
+        "only an owner can undo it. It never allows more.",
+    ),
+    "budget_widen": Tool(
+        _widen,
+        LimitIn,
+        "Ask an owner for a higher configured limit, for every window from now on. Nothing "
+        "changes unless they approve. Give a reason. For more room just this once, use "
+        "budget_raise.",
+    ),
+    "budget_raise": Tool(
+        _raise,
+        RaiseIn,
+        "Ask an owner for a higher limit until the current window ends, such as for the rest of "
+        "today or for one run. Nothing changes unless they approve. Give a reason.",
+    ),
+}
+
+
+async def call(key: Key, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    if name not in TOOLS:
+        raise Rejected("not_found", f"There is no such tool. {suggestion(name[:60], TOOLS)}")
+    return await TOOLS[name].function(key, parse(TOOLS[name].arguments, to_json(arguments)))

@@ -1,0 +1,72 @@
+"""The threads behind the doors: the Celery worker, its sweeps' clock, and the Telegram poller."""
+
+import logging
+import threading
+import time
+
+from budgets.store.transaction import event_listeners
+from hitl import tasks
+from hitl.channels.telegram.poller import Poller
+from hitl.channels.webhooks import routes
+from spendgate.celery import app
+
+SWEEP_SECONDS = 0.4
+CHORES = (tasks.prune, tasks.note_leaders)
+CHORE_SECONDS = 3600
+# Events that come closer together than this share one sweep.
+NUDGE_GAP_SECONDS = 0.1
+# Threads start as they are needed. With every route hanging, some are still free.
+WORKER_THREADS = routes.MAX_ROUTES + 12
+STOP_SECONDS = 2
+
+log = logging.getLogger(__name__)
+
+
+class Background:
+    """Every process prompts a sweep when it has written events. One that `works` does the rest."""
+
+    def __init__(self, *, works: bool) -> None:
+        self._works = works
+        self._nudged = threading.Event()
+        self._stopping = threading.Event()
+        self._poller = threading.Thread(target=Poller(self._stopping).run, daemon=True)
+
+    def start(self) -> None:
+        event_listeners.append(self._nudged.set)
+        jobs = [self._prompt_sweeps, *([self._run_worker] if self._works else [])]
+        for job in jobs:
+            threading.Thread(target=job, name=job.__name__.strip("_"), daemon=True).start()
+        if self._works:
+            self._poller.start()
+
+    def stop(self) -> None:
+        """Whatever a task leaves undone is still in the database for the next sweep."""
+        self._stopping.set()
+        event_listeners.remove(self._nudged.set)
+        if self._works:
+            # It gives up its lease, so that the next poller need not wait for it to run out.
+            self._poller.join(STOP_SECONDS)
+
+    def _run_worker(self) -> None:
+        app.WorkController(
+            pool_cls="threads",
+            concurrency=WORKER_THREADS,
+            use_eventloop=False,
+            without_gossip=True,
+            without_heartbeat=True,
+            without_mingle=True,
+        ).start()
+
+    def _prompt_sweeps(self) -> None:
+        chores_at = time.monotonic() + 60
+        while not self._stopping.wait(NUDGE_GAP_SECONDS):
+            self._nudged.wait(SWEEP_SECONDS - NUDGE_GAP_SECONDS if self._works else None)
+            self._nudged.clear()
+            try:
+                if not tasks.prompt(tasks.sweep) and self._works:
+                    # With the broker away, cards are still raised and sent, and leases still end.
+                    tasks.sweep()
+                if self._works and time.monotonic() > chores_at and all(map(tasks.prompt, CHORES)):
+                    chores_at = time.monotonic() + CHORE_SECONDS
+            except Exception:
+                log.exception("Cannot prompt a sweep")

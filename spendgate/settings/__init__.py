@@ -1,0 +1,45 @@
+from pathlib import Path
+
+from spendgate.settings import environment
+from spendgate.settings.web import *  # noqa: F403
+
+DATA_FOLDER: Path = environment.data_folder()
+SECRET_KEY = environment.secret_key(DATA_FOLDER)
+DATABASES = {"default": environment.database(DATA_FOLDER)}
+REDIS_URL = environment.url("REDIS_URL", schemes=("redis", "rediss"))
+
+TELEGRAM_BOT_TOKEN = environment.text("TELEGRAM_BOT_TOKEN")
+TELEGRAM_HITL_CHAT_ID = environment.whole_number("TELEGRAM_HITL_CHAT_ID")
+TELEGRAM_API_URL = environment.url("TELEGRAM_API_URL", "https://api.telegram.org")
+
+SPENDGATE_OPENAI_KEY = environment.text("SPENDGATE_OPENAI_KEY")
+SPENDGATE_OPENAI_URL = environment.url("SPENDGATE_OPENAI_URL", "https://api.openai.com/v1")
+SPENDGATE_ANTHROPIC_KEY = environment.text("SPENDGATE_ANTHROPIC_KEY")
+SPENDGATE_ANTHROPIC_URL = environment.url("SPENDGATE_ANTHROPIC_URL", "https://api.anthropic.com")
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "axes",
+    "django_htmx",
+    "budgets",
+    "hitl",
+    "spendgate",
+]
+AUTH_USER_MODEL = "hitl.Person"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Below WARNING, these log addresses that hold the bot token.
+    "loggers": {name: {"level": "WARNING"} for name in ("httpx", "httpcore", "telegram")},
+}

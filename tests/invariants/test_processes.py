@@ -1,0 +1,86 @@
+"""Two servers and two workers, on one database and one Redis, behave as one."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from budgets.models import Entry
+from hitl.approvals import answers, card_view
+from hitl.models import Card
+from tests.support.cast import budget, events, set_limit
+from tests.support.installation import api_client
+from tests.support.programs import eventually
+
+
+@pytest.fixture(scope="module")
+def server_settings(redis):
+    return {"REDIS_URL": redis.url}
+
+
+@pytest.fixture(scope="module")
+def servers(installation):
+    installation.start("worker")
+    installation.start("worker")
+    return [installation.serve(), installation.serve()]
+
+
+@pytest.fixture
+def at_once(servers, agent):
+    """Sends a request many times together, to each server in turn."""
+
+    def send(count, path, body):
+        clients = [api_client(server.url, agent.token) for server in servers]
+        with ThreadPoolExecutor(count) as threads, clients[0], clients[1]:
+            sent = threads.map(lambda n: clients[n % 2].post(path, json=body), range(count))
+            return Counter(response.status_code for response in sent)
+
+    return send
+
+
+@pytest.mark.parametrize("round", range(3))
+def test_twenty_turns_at_once_never_pass_the_ceiling(at_once, round):
+    set_limit("brain total", 1)
+    assert at_once(20, "/turns", {"reserve": {"usd": "0.30"}}) == {201: 3, 429: 17}
+    assert (budget("brain total")["reserved"], budget("brain total")["card"]) == ("0.90", None)
+
+
+def test_a_long_race_fills_the_ceiling_exactly(at_once):
+    set_limit("brain total", 180)
+    waves = [at_once(50, "/turns", {"reserve": {"usd": 1}}) for _ in range(4)]
+    assert sum(waves, Counter()) == {201: 180, 429: 20}
+
+
+def test_no_spend_is_lost_between_servers(at_once):
+    set_limit("brain total", 1000)
+    for _ in range(4):
+        assert at_once(50, "/usage", {"usage": {"usd": 1}}) == {201: 50}
+    assert budget("brain total")["spent"] == "200.00"
+
+
+def test_a_report_sent_to_both_counts_once(at_once):
+    assert at_once(10, "/usage", {"id": "a", "usage": {"usd": "0.40"}}) == {201: 10}
+    assert at_once(2, "/usage", {"id": "a", "usage": {"usd": "0.90"}}) == {409: 2}
+    assert Entry.objects.get().usd == 400_000_000
+
+
+def test_one_warning_and_one_card_with_a_restart_half_way(at_once, servers, installation):
+    set_limit("brain total", 10)
+    at_once(10, "/usage", {"usage": {"usd": 1}})
+    at_once(25, "/turns", {})
+    servers[0].kill()
+    servers[0] = installation.serve()
+    at_once(25, "/turns", {})
+    assert eventually(Card.objects.first).stop.refusals == 50
+    assert [len(events(type)) for type in ("budget.warning", "card.opened")] == [1, 1]
+
+
+def test_a_raise_is_seen_everywhere_at_once(at_once, owner):
+    set_limit("brain total", 1)
+    turn = {"reserve": {"usd": 2}}
+    with ThreadPoolExecutor() as threads:
+        waiting = threads.submit(at_once, 2, "/turns", {**turn, "wait": 50})
+        card = eventually(card_view.pending().filter(stop__refusals=2).first)
+        answers.answer(card.id, owner, "dashboard", "amount", "8")
+        assert at_once(2, "/turns", turn) == {201: 2}
+    assert waiting.result() == {201: 2}

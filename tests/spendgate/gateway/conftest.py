@@ -1,0 +1,47 @@
+import anthropic
+import httpx
+import openai
+import pytest
+
+from tests.spendgate.gateway.calls import RATE, set_rate
+from tests.support.installation import PLAIN
+from tests.support.providers import Provider
+
+
+@pytest.fixture(scope="package")
+def running_provider():
+    with Provider() as provider:
+        yield provider
+
+
+@pytest.fixture
+def provider(running_provider):
+    running_provider.reset()
+    yield running_provider
+    running_provider.release()
+
+
+@pytest.fixture(scope="module")
+def server_settings(running_provider):
+    return running_provider.settings
+
+
+@pytest.fixture
+def gateway(server, provider, agent):
+    """Plain HTTP to the gateway, with the model "test" at the test rate."""
+    set_rate("test", RATE)
+    headers = {"Authorization": f"Bearer {agent.token}"}
+    with httpx.Client(base_url=server.url, headers=headers, **PLAIN) as client:
+        yield client
+
+
+@pytest.fixture
+def gpt(server, provider, agent):
+    with openai.OpenAI(base_url=f"{server.url}/openai/v1", api_key=agent.token) as client:
+        yield client
+
+
+@pytest.fixture
+def claude(server, provider, agent):
+    with anthropic.Anthropic(base_url=f"{server.url}/anthropic", api_key=agent.token) as client:
+        yield client
