@@ -1,25 +1,20 @@
-"""Figures that help a person decide: who spent, how fast, and how a limit would have fared."""
+"""Who spent the most of a budget, and how fast it is going."""
 
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, FloatField, Func, OuterRef, QuerySet, Sum
+from django.db.models import FloatField, Func, QuerySet, Sum
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
-from budgets.models import Entry, Period, Run, Share, Total, Turn
+from budgets.models import Entry, Period, Share, Total, Turn
 from budgets.models.ledger import FOREVER
-from budgets.reports import leaders
-from budgets.reports.timelines import PAST, recent_totals
-from budgets.rules.amounts import COUNTED_UNITS, show
-from budgets.rules.limits import Budget, Slot
-from budgets.rules.windows import FOLLOWS, RUN_WINDOWS
-from budgets.store.transaction import Book
+from budgets.rules.amounts import COUNTED_UNITS
+from budgets.rules.limits import Budget
 
 RATE_SPAN = timedelta(hours=1)
 RATE_ROWS = 200
 RUN_ROWS = 2000
-PAST_RUNS = 100
 
 
 class Spender(NamedTuple):
@@ -76,58 +71,6 @@ def hourly_rate(budget: Budget, now: datetime) -> int:
     span = max(now - rows[-1][0], timedelta(minutes=1))
     spent = sum(amounts.get(budget.unit, 0) for _, amounts in rows)
     return max(int(spent * (timedelta(hours=1) / span)), 0)
-
-
-def backtest(book: Book, slot: Slot, amount: int) -> str:
-    """A sentence on how often past totals reached `amount`. Empty if there is no past to go by."""
-    limit = show(amount, slot.unit, exact=True)
-    if slot.window in RUN_WINDOWS:
-        reached, runs = _runs_reaching(book, slot, amount)
-        return f"{limit} would have been reached in {reached} of the last {runs} runs." * bool(runs)
-    if slot.window not in PAST or not book.total(Total.key_of(FOREVER, "brain", "")).spent:
-        return ""
-    count = PAST[slot.window]
-    reached = _periods_reaching(book, slot, max(amount, 1))
-    word = "on" if slot.window == "day" else "in"
-    return f"{limit} would have been reached {word} {reached} of the last {count} {slot.window}s."
-
-
-def _with_own_limit(book: Book, default: Slot) -> set[str]:
-    return {
-        name
-        for scope, name, window, unit in book.config.limits
-        if name and (scope, "", window, unit) == default
-    }
-
-
-def _periods_reaching(book: Book, slot: Slot, amount: int) -> int:
-    if slot.tier != "default":
-        totals = recent_totals(book, Budget(*slot))
-        return sum(total.spent.get(slot.unit, 0) >= amount for total in totals)
-    past = recent_totals(book, Budget("brain", "", slot.window))
-    others = _with_own_limit(book, slot)
-    known = {total.period: leaders.reach(total, slot, amount, others) for total in past}
-    unknown = [period for period, reached in known.items() if reached is None]
-    under = Total.objects.filter(period=OuterRef("key"), scope=slot.scope).exclude(name__in=others)
-    reaching = under.alias(amount=spent_in(slot.unit)).filter(amount__gte=amount)
-    found = Period.objects.filter(Exists(reaching), key__in=unknown).count()
-    return found + sum(map(bool, known.values()))
-
-
-def _runs_reaching(book: Book, slot: Slot, amount: int) -> tuple[int, int]:
-    if slot.name:
-        runs = Run.objects.filter(scenario=slot.name)
-    else:
-        runs = Run.objects.exclude(scenario__in=_with_own_limit(book, slot))
-    recent = list(runs.order_by("-created_at").values_list("id", "created_at")[:PAST_RUNS])
-    periods = [FOREVER]
-    if recent and slot.window != "run":
-        since = Period.objects.filter(window=FOLLOWS[slot.window], end__gt=recent[-1][1])
-        periods = list(since.order_by("-start").values_list("key", flat=True)[: PAST["day"]])
-    keys = (Total.key_of(period, "run", run) for period in periods for run, _ in recent)
-    totals = book.totals.get_all(keys)
-    reached = {total.name for total in totals if total.spent.get(slot.unit, 0) >= max(amount, 1)}
-    return len(reached), len(recent)
 
 
 def _in_run(run: str, period: Period | None, unit: str) -> list[Spender]:

@@ -20,10 +20,10 @@ from budgets.rules.windows import WINDOWS
 from budgets.store.transaction import Book
 from budgets.store.writer import Command, writer
 from budgets.turns.waiting import watch
-from spendgate import doors
 from spendgate.api.fields import Amount, Body, Id, Name, Note, Wait
 from spendgate.api.routing import Agent, Route, json
 from spendgate.api.shapes import ERRORS
+from spendgate.http import auth
 
 router = APIRouter(prefix="/api/v1", tags=["limits"], route_class=Route, responses=ERRORS)
 
@@ -143,7 +143,9 @@ async def propose(key: Key, channel: str, body: LimitIn) -> dict[str, Any]:
         proposal = agent_changes.propose(book, key, channel, change, body.sha, body.reason)
         return _change(proposal, is_dry_run=False)
 
-    return await (doors.look(key, preview) if body.dry_run else writer.submit(Command(commit)))
+    return await (
+        auth.read_as_key(key, preview) if body.dry_run else writer.submit(Command(commit))
+    )
 
 
 async def ask_for_raise(key: Key, channel: str, body: RaiseIn) -> dict[str, Any]:
@@ -164,7 +166,7 @@ async def outcome(key: Key, request_id: str, wait: float) -> dict[str, Any]:
         return Event.objects.aggregate(id=Max("id"))["id"] or 0, agent_requests.get(request_id)
 
     while True:
-        cursor, request = await doors.look(key, look)
+        cursor, request = await auth.read_as_key(key, look)
         if not request.is_pending or watch.is_closed or time.monotonic() >= deadline:
             return request_data(request)
         await watch.until_event_after(cursor, deadline - time.monotonic())

@@ -14,9 +14,9 @@ from budgets.rules.amounts import to_decimal
 from budgets.rules.windows import SHARED_WINDOWS
 from budgets.store.transaction import Book
 from budgets.turns.waiting import watch
-from spendgate import doors
 from spendgate.api.routing import Agent, Route
 from spendgate.api.shapes import ERRORS
+from spendgate.http import auth
 
 # Callers make up names, and each name is a set of series.
 MAX_NAMES = 200
@@ -34,7 +34,7 @@ router = APIRouter(tags=["status"], route_class=Route, responses=ERRORS)
 @router.get("/metrics", response_class=PlainTextResponse)
 async def get_metrics(key: Agent) -> Response:
     """Budgets, events, cards and runs, in Prometheus's text format."""
-    text = await doors.look(key, lambda book: generate_latest(_Figures(book)))
+    text = await auth.read_as_key(key, lambda book: generate_latest(_Figures(book)))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 

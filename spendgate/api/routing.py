@@ -13,7 +13,8 @@ from starlette.requests import ClientDisconnect
 from budgets.models import Key
 from budgets.rules.errors import Invalid, Rejected, at_field, suggestion
 from budgets.rules.names import clean_id
-from spendgate import doors
+from spendgate.http import auth, statuses
+from spendgate.http.bodies import read_body
 
 MAX_BODY = 2 * 1024 * 1024
 
@@ -48,7 +49,7 @@ def json(content: object, status: int = 200, headers: dict[str, str] | None = No
 
 
 def error(category: str, message: str, **details: object) -> Response:
-    status = doors.STATUSES[category]
+    status = statuses.STATUSES[category]
     headers = {
         "budget_busy": {"Retry-After": "1"},
         "unavailable": {"Retry-After": "1"},
@@ -61,7 +62,7 @@ def error(category: str, message: str, **details: object) -> Response:
 async def _arguments(request: Request, wanted: dict[str, Any]) -> dict[str, Any]:
     given: dict[str, Any] = {}
     if "key" in wanted:
-        given["key"] = await doors.key_for(doors.bearer_token(request))
+        given["key"] = await auth.key_for(auth.bearer_token(request))
     if "request" in wanted:
         given["request"] = request
     if "id" in wanted:
@@ -72,7 +73,7 @@ async def _arguments(request: Request, wanted: dict[str, Any]) -> dict[str, Any]
     elif "key" in wanted and request.scope["query_string"]:
         raise Invalid("This route takes no query parameters.")
     if "body" in wanted:
-        given["body"] = parse(wanted["body"], await doors.read_body(request, MAX_BODY))
+        given["body"] = parse(wanted["body"], await read_body(request, MAX_BODY))
     return given
 
 

@@ -12,10 +12,10 @@ from budgets.rules.names import new_id
 from budgets.runs import agent_actions, payloads, serializers, states
 from budgets.store.transaction import Book
 from budgets.store.writer import Command, writer
-from spendgate import doors
 from spendgate.api.fields import Body, Cursor, Dollars, Id, Lease, Name, Note, Ttl
 from spendgate.api.routing import Agent, Route
 from spendgate.api.shapes import ERRORS, RunState
+from spendgate.http import auth
 
 PAGE = 100
 DEFAULT_LEASE_SECONDS = 60
@@ -147,12 +147,12 @@ async def list_runs(key: Agent, query: Annotated[RunsQuery, Query()]) -> dict[st
         following = runs[PAGE - 1].id if len(runs) > PAGE else None
         return {"runs": serializers.summaries(book, runs[:PAGE]), "next": following}
 
-    return await doors.look(key, page)
+    return await auth.read_as_key(key, page)
 
 
 @router.get("/runs/{id}", response_model=RunOut)
 async def get_run(key: Agent, id: Id) -> dict[str, Any]:
-    return await doors.look(
+    return await auth.read_as_key(
         key, lambda book: serializers.details(book, agent_actions.own_run(book, key, id))
     )
 
@@ -197,7 +197,7 @@ async def list_steps(key: Agent, id: Id, query: Annotated[StepsQuery, Query()]) 
             "next": str(steps[PAGE - 1].id) if len(steps) > PAGE else None,
         }
 
-    return await doors.look(key, page)
+    return await auth.read_as_key(key, page)
 
 
 @router.post("/runs/{id}/input", status_code=201, response_model=RunSummary)

@@ -12,10 +12,10 @@ from budgets.reports import status
 from budgets.store.connections import in_thread
 from budgets.store.transaction import Book, read
 from budgets.turns.waiting import watch
-from spendgate import doors
 from spendgate.api.fields import Body, Cursor, Id, Name, Wait
 from spendgate.api.routing import Agent, Route
 from spendgate.api.shapes import ERRORS, BudgetEntry
+from spendgate.http import auth
 
 EVENTS_PAGE = 200
 
@@ -64,7 +64,9 @@ class HealthOut(BaseModel):
 async def get_status(key: Agent, query: Annotated[StatusQuery, Query()]) -> dict[str, Any]:
     """Every budget that has a limit."""
     filters = query.scope or "", query.id or "", query.run or ""
-    budgets, following = await doors.look(key, lambda b: status.page(b, *filters, query.after))
+    budgets, following = await auth.read_as_key(
+        key, lambda b: status.page(b, *filters, query.after)
+    )
     return {"budgets": budgets, "next": following}
 
 
@@ -82,7 +84,7 @@ async def list_events(key: Agent, query: Annotated[EventsQuery, Query()]) -> dic
         return found, found[-1].id if len(found) == EVENTS_PAGE else max(after, newest)
 
     while True:
-        found, cursor = await doors.look(key, page)
+        found, cursor = await auth.read_as_key(key, page)
         if found or watch.is_closed or time.monotonic() >= deadline:
             return {"events": [events.as_data(event) for event in found], "next": str(cursor)}
         await watch.until_event_after(cursor, deadline - time.monotonic())

@@ -11,11 +11,12 @@ from budgets.rules.names import new_id
 from budgets.store.writer import writer
 from budgets.turns import settlement, waiting
 from budgets.turns.types import DEFAULT_TTL, Ask, Refusal
-from spendgate import doors
 from spendgate.api.costs import CostIn
 from spendgate.api.fields import Body, ByUnit, Dollars, Id, Lease, Name, Ttl, Wait
 from spendgate.api.routing import Agent, Route, error
 from spendgate.api.shapes import ERRORS
+from spendgate.http import auth
+from spendgate.http.bodies import caller_left
 
 router = APIRouter(prefix="/api/v1", tags=["turns"], route_class=Route, responses=ERRORS)
 
@@ -94,7 +95,7 @@ async def admit_turn(key: Agent, body: TurnIn, request: Request) -> dict[str, An
         charge_on_expiry=body.on_expiry == "charge",
         lease=body.lease,
     )
-    left = partial(doors.caller_left, request)
+    left = partial(caller_left, request)
     answer = await waiting.admit(key, ask, body.wait or 0, caller_left=left)
     if isinstance(answer, Refusal):
         return error(answer.category, answer.message, budgets=answer.budgets, run=answer.run)
@@ -121,7 +122,7 @@ async def extend_turn(key: Agent, id: Id, body: ExtendIn) -> dict[str, Any]:
 
 @router.get("/turns/{id}", response_model=TurnOut)
 async def get_turn(key: Agent, id: Id) -> dict[str, Any]:
-    return _turn(await doors.look(key, lambda book: settlement.find_turn(book, key, id)))
+    return _turn(await auth.read_as_key(key, lambda book: settlement.find_turn(book, key, id)))
 
 
 @router.post("/usage", status_code=201, response_model=UsageOut)

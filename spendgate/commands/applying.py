@@ -2,7 +2,7 @@
 
 from budgets.controls import apply_limits
 from budgets.maintenance import audit
-from budgets.reports import top_spenders
+from budgets.reports.backtest import backtest
 from budgets.rules.errors import Rejected
 from budgets.rules.limit_diff import Preview
 from budgets.store.transaction import locked, read
@@ -44,7 +44,7 @@ def _show(change: Preview) -> None:
     for slot in change.slots[:MAX_BACKTESTS]:
         applies = change.new.lookup(slot)
         amount = applies.limit.amount if applies else None
-        if amount is not None and (past := top_spenders.backtest(book, slot, amount)):
+        if amount is not None and (past := backtest(book, slot, amount)):
             print(f"{slot}: {past}")
     for unit in audit.unreported_units(book):
         print(f'No caller has reported "{unit}" yet. Until one does, its limits stop nothing.')

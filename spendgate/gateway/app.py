@@ -18,11 +18,12 @@ from budgets.rules.errors import Invalid, Rejected
 from budgets.runs import serializers
 from budgets.store.transaction import Book
 from budgets.turns.types import Refusal
-from spendgate import doors
 from spendgate.gateway import bodies, errors, relay, reservation, turns, upstreams
 from spendgate.gateway.meters import StreamMeter
 from spendgate.gateway.reservation import WorstCase
 from spendgate.gateway.upstreams import Upstream
+from spendgate.http import auth
+from spendgate.http.bodies import read_body
 
 METERED = {"openai": ("chat/completions", "responses", "embeddings"), "anthropic": ("messages",)}
 COUNTING = {"openai": "responses/input_tokens", "anthropic": "messages/count_tokens"}
@@ -58,7 +59,7 @@ class Gateway(Starlette):
 
     async def _serve(self, request: Request, send: Send) -> Response | None:
         token = _token(request)
-        key = await doors.key_for(token)
+        key = await auth.key_for(token)
         method, path = request.method, request.scope["path"]
         side = path.split("/")[1]
         route = path.removeprefix(f"/{side}/v1/")
@@ -80,18 +81,18 @@ class Gateway(Starlette):
 
 def _token(request: Request) -> str:
     """A client may send both headers, one of them with some other key."""
-    bearer, plain = doors.bearer_token(request), request.headers.get("x-api-key", "")
+    bearer, plain = auth.bearer_token(request), request.headers.get("x-api-key", "")
     return plain if plain and not bearer.startswith("sg_") else bearer
 
 
 async def _body(request: Request) -> bytes:
     if request.headers.get("content-encoding", "identity").lower() != "identity":
         raise Invalid("is not supported. Send the body uncompressed", field="Content-Encoding")
-    return await doors.read_body(request, bodies.MAX_BODY)
+    return await read_body(request, bodies.MAX_BODY)
 
 
 async def _free(request: Request, upstream: Upstream, route: str, key: Key, token: str) -> Response:
-    await doors.look(key, lambda book: None)
+    await auth.read_as_key(key, lambda book: None)
     body = await _body(request) if request.method == "POST" else None
     try:
         async with (
@@ -143,7 +144,7 @@ async def _run_state(key: Key, options: dict[str, Any]) -> dict[str, Any] | None
         run = book.runs.get(parent.run if parent else options.get("run", ""))
         return serializers.state(run) if run else None
 
-    return await doors.look(key, state)
+    return await auth.read_as_key(key, state)
 
 
 gateway = Gateway()

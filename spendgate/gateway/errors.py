@@ -8,10 +8,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from budgets.pricing.usage import get
-from spendgate import doors
+from spendgate.http import statuses
 
 # Both providers answer 400 to a bad field.
-STATUSES = doors.STATUSES | {"invalid": 400, "provider_unreachable": 502}
+STATUSES = statuses.STATUSES | {"invalid": 400, "provider_unreachable": 502}
 RETRIED = ("budget_busy", "unavailable", "provider_unreachable")
 
 _TYPES = {

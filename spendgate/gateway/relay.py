@@ -13,12 +13,12 @@ from starlette.types import Send
 
 from budgets.pricing.usage import get
 from budgets.rules.errors import Rejected
-from spendgate import doors
 from spendgate.gateway import charges, errors
 from spendgate.gateway.bodies import off_the_loop_if_large
 from spendgate.gateway.meters import StreamMeter, decoded
 from spendgate.gateway.turns import OpenTurn
 from spendgate.gateway.upstreams import Upstream
+from spendgate.http.bodies import caller_left
 
 # Anthropic works on a request for up to an hour.
 CALL_SECONDS = 65 * 60
@@ -111,7 +111,7 @@ class Relay:
         self, response: aiohttp.ClientResponse, deadline: asyncio.Timeout
     ) -> None:
         async def stop_when_caller_leaves() -> None:
-            await doors.caller_left(self.request)
+            await caller_left(self.request)
             self.why = "The caller hung up."
             if not deadline.expired():
                 deadline.reschedule(asyncio.get_running_loop().time() + LINGER_SECONDS)

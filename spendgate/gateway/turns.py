@@ -21,10 +21,10 @@ from budgets.store.transaction import Book
 from budgets.store.writer import Command, writer
 from budgets.turns import settlement, waiting
 from budgets.turns.types import Ask, Refusal
-from spendgate import doors
 from spendgate.api.fields import Id, Lease, Name, Wait
 from spendgate.gateway.bodies import invalid
 from spendgate.gateway.reservation import WorstCase
+from spendgate.http.bodies import caller_left
 
 T = TypeVar("T")
 
@@ -127,9 +127,9 @@ async def admit(
     def reserve(book: Book) -> Amounts:
         return worst.cost(PriceList(book.config.rates, provider, book.now)).amounts
 
-    async def caller_left() -> None:
+    async def notice_hang_up() -> None:
         nonlocal has_left
-        await doors.caller_left(request)
+        await caller_left(request)
         has_left = True
 
     ask = Ask(
@@ -143,7 +143,7 @@ async def admit(
         **{name: value for name, value in options.items() if name != "wait"},
     )
     wait = options.get("wait", key.wait_seconds)
-    answer = await waiting.admit(key, ask, wait, busy_wait=BUSY_SECONDS, caller_left=caller_left)
+    answer = await waiting.admit(key, ask, wait, busy_wait=BUSY_SECONDS, caller_left=notice_hang_up)
     if isinstance(answer, Refusal):
         return answer
     if has_left:

@@ -9,15 +9,15 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from budgets.rules.errors import Rejected
-from spendgate import doors
 from spendgate.api.routing import error
+from spendgate.http import auth
 
 
 class _Door:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            key = await doors.key_for(doors.bearer_token(Request(scope)))
-            await doors.look(key, lambda book: None)
+            key = await auth.key_for(auth.bearer_token(Request(scope)))
+            await auth.read_as_key(key, lambda book: None)
         except Rejected as rejected:
             await error(rejected.category, rejected.message)(scope, receive, send)
             return

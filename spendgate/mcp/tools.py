@@ -11,12 +11,12 @@ from budgets.reports import status
 from budgets.rules.errors import Invalid, Rejected, suggestion
 from budgets.rules.limits import subject
 from budgets.store.transaction import Book
-from spendgate import doors
 from spendgate.api import limits
 from spendgate.api.fields import Amount, Body, Id, Name, Wait
 from spendgate.api.limits import LimitIn, RaiseIn
 from spendgate.api.routing import parse
 from spendgate.api.status import StatusQuery
+from spendgate.http import auth
 
 CHANNEL = "mcp"
 LATEST_REQUESTS = 5
@@ -59,7 +59,7 @@ async def _status(key: Key, given: StatusIn) -> dict[str, Any]:
             "next": following,
         }
 
-    return await doors.look(key, look)
+    return await auth.read_as_key(key, look)
 
 
 async def _set(key: Key, given: TightenIn) -> dict[str, Any]:

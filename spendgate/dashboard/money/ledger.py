@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from budgets.accounting import ledger
+from budgets.controls import corrections
 from budgets.models import Entry
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import read_typed, show
@@ -114,7 +114,7 @@ def correct(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
                 if is_increase:
                     raise Invalid("give the whole cost, not what to add")
             with locked() as book:
-                ledger.correct(book, actor, id, price, clean_note(form.cleaned_data["note"]))
+                corrections.correct(book, actor, id, price, clean_note(form.cleaned_data["note"]))
             messages.success(request, f"The row now comes to {show(price, exact=True)}.")
             return redirect("entry", id=id)
     return _show(request, id, form)
@@ -136,7 +136,7 @@ def _show(request: HttpRequest, id: int, form: Correction) -> HttpResponse:
     context = {
         "section": "spend",
         "entry": row,
-        "net": ledger.net_price(row),
+        "net": corrections.net_price(row),
         "corrections": Entry.objects.filter(corrects=id).order_by("-id")[:MOST_CORRECTIONS],
         "form": form,
     }

@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from budgets.controls import apply_limits
-from budgets.reports import top_spenders
+from budgets.reports.backtest import backtest
 from budgets.rules.actors import Actor
 from budgets.rules.limit_diff import Preview
 from budgets.store.transaction import Book, locked, read
@@ -47,6 +47,4 @@ def show_or_save(
 def _backtests(book: Book, change: Preview) -> list[str]:
     applying = ((slot, change.new.lookup(slot)) for slot in change.slots)
     amounts = ((slot, tiered.limit.amount) for slot, tiered in applying if tiered)
-    return [
-        top_spenders.backtest(book, slot, amount) for slot, amount in amounts if amount is not None
-    ]
+    return [backtest(book, slot, amount) for slot, amount in amounts if amount is not None]

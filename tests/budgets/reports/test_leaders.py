@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from budgets.accounting import ledger
+from budgets.controls import corrections
 from budgets.models import Entry, Total
-from budgets.reports import leaders, top_spenders
+from budgets.reports import leaders
+from budgets.reports.backtest import backtest
 from budgets.rules.amounts import to_amount
 from budgets.rules.limits import Slot
 from budgets.store.transaction import read
@@ -15,7 +16,7 @@ from tests.support.cast import Agent, as_owner, set_limit
 
 
 def times_reached(amount, scope="role", window="day", unit="usd"):
-    said = top_spenders.backtest(read(), Slot(scope, "", window, unit), to_amount(amount, unit))
+    said = backtest(read(), Slot(scope, "", window, unit), to_amount(amount, unit))
     return int(re.search(r"(\d+) of the last", said)[1])
 
 
@@ -57,7 +58,7 @@ def test_a_late_settlement_and_a_correction_change_a_day_that_was_noted(agent, c
     agent.settle(turn, 5)
     assert times_reached(4) == 1
     tasks.note_leaders()
-    as_owner(ledger.correct, Entry.objects.get(role="b").id, to_amount(3), "")
+    as_owner(corrections.correct, Entry.objects.get(role="b").id, to_amount(3), "")
     assert times_reached(4) == 0
 
 

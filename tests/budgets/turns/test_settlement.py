@@ -1,6 +1,6 @@
 import pytest
 
-from budgets.accounting import ledger
+from budgets.controls import corrections
 from budgets.maintenance import overdue
 from budgets.models import Entry
 from budgets.rules.amounts import to_amount
@@ -126,7 +126,7 @@ def test_a_correction_is_a_new_row_and_lets_the_work_go_on(agent):
     set_limit("brain day", 5)
     agent.spend(50)
     agent.ask()
-    as_owner(ledger.correct, Entry.objects.get().id, to_amount(0.5), "Cents, not dollars.")
+    as_owner(corrections.correct, Entry.objects.get().id, to_amount(0.5), "Cents, not dollars.")
     assert [e.usd / 10**9 for e in Entry.objects.order_by("id")] == [50, -49.5]
     assert open_cards() == []
 

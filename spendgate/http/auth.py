@@ -1,0 +1,40 @@
+"""Finds the agent key of a request, and reads the database on its behalf."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from starlette.requests import Request
+
+from budgets import keys
+from budgets.models import Key
+from budgets.rules.errors import Rejected
+from budgets.store import config_cache
+from budgets.store.connections import in_thread
+from budgets.store.transaction import Book, read
+
+T = TypeVar("T")
+
+
+def bearer_token(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+async def key_for(token: str) -> Key:
+    """The key may have been revoked a moment ago: commands and `read_as_key` check it again."""
+    if not token:
+        raise Rejected("unauthorized", 'Send an agent key, as "Authorization: Bearer KEY".')
+    return config_cache.latest().keys.get(keys.digest_of(token)) or await in_thread(
+        keys.find, token
+    )
+
+
+async def read_as_key(key: Key, function: Callable[[Book], T]) -> T:
+    """Read from the database on behalf of a key."""
+
+    def call() -> T:
+        book = read()
+        keys.check_live(book, key)
+        return function(book)
+
+    return await in_thread(call)
