@@ -10,7 +10,7 @@ from budgets.accounting import ledger
 from budgets.accounting.balances import Need
 from budgets.approvals import lifecycle
 from budgets.controls import apply_limits
-from budgets.models import Entry, Event, Run, Stop, Turn
+from budgets.models import Entry, Event, Incident, Run, Turn
 from budgets.rules.amounts import ONE, add_to, to_amount
 from budgets.rules.costs import Cost
 from budgets.rules.limits import Budget, Limit, Slot
@@ -30,19 +30,19 @@ def add(runs, roles, turns=10):
     """Each role works in two scenarios, and has a limit of its own beside the default."""
     names = [f"role-{number}" for number in range(roles)]
     own = {Slot("role", name, "month"): Limit(to_amount(50)) for name in names}
-    with locked() as book:
-        apply_limits.commit(book, OWNER, lambda was: replace(was, limits={**was.limits, **own}))
+    with locked() as tx:
+        apply_limits.commit(tx, OWNER, lambda was: replace(was, limits={**was.limits, **own}))
     random, now = Random(1), read().now
     for start in range(0, runs, BATCH):
         numbers = range(start, min(start + BATCH, runs))
         times = [now - timedelta(days=DAYS) * (1 - number / runs) for number in numbers]
-        with locked() as book:
+        with locked() as tx:
             places = [_place(random, names, number) for number in numbers]
             for place, at in zip(places, times, strict=True):
-                ledger.want_rows(book, place, at, _model(place))
+                ledger.want_rows(tx, place, at, _model(place))
             for place, at in zip(places, times, strict=True):
-                book.now, book.periods = at, book.calendar.at(at)
-                _run(book, random, place, turns)
+                tx.now, tx.periods = at, tx.calendar.at(at)
+                _run(tx, random, place, turns)
         _multiply(places[0].run, places[-1].run, turns)
     dispatch()
     if connection.vendor == "postgresql":
@@ -62,35 +62,35 @@ def _model(place):
     return MODELS[sum(place.role.encode()) % len(MODELS)]
 
 
-def _run(book, random, place, turns):
+def _run(tx, random, place, turns):
     """Books all of a run's turns, and writes the rows of its first."""
-    run = states.begin(book, Run(id=place.run, scenario=place.scenario, role=place.role))
+    run = states.begin(tx, Run(id=place.run, scenario=place.scenario, role=place.role))
     run.has_turns = True
     price, tokens = int(random.lognormvariate(16, 0.6)), random.randrange(500, 9000) * ONE
     whole = Cost(price * turns, units={"tokens": tokens * turns})
     whole = replace(whole, model=_model(place), estimate=random.random() < 0.01)
-    entry = ledger.post(book, place, book.now, whole, Entry.Source.TURN, turn=place.run)
+    entry = ledger.post(tx, place, tx.now, whole, Entry.Source.TURN, turn=place.run)
     entry.usd, entry.usd_list, entry.units = price, price, {"tokens": tokens}
     flags = dict.fromkeys(("charge_on_expiry", "released", "took_input"), False)
-    turn = Turn(place.run, book.now, "settled", place.role, place.scenario, place.run, **flags)
-    book.turns.save(turn).cost = entry.amounts
-    for key in book.total_keys(place, book.now):
-        add_to(book.total(key).spent, {"turns": ONE * turns})
+    turn = Turn(place.run, tx.now, "settled", place.role, place.scenario, place.run, **flags)
+    tx.turns.save(turn).cost = entry.amounts
+    for key in tx.total_keys(place, tx.now):
+        add_to(tx.total(key).spent, {"turns": ONE * turns})
     if random.random() < 0.02:
-        _cancelled_card(book, place)
+        _cancelled_card(tx, place)
     # Some callers never end their runs.
     if random.random() < 0.95:
         run.state = Run.State.COMPLETED
-        states.emit(book, run, Event.Type.RUN_ENDED, "ended as completed")
+        states.emit(tx, run, Event.Type.RUN_ENDED, "ended as completed")
 
 
-def _cancelled_card(book, place):
-    columns = lifecycle.on_budget(book, Budget("scenario", place.scenario, "run", "usd", place.run))
-    stop = Stop(
-        id=place.run, limit=to_amount(2), need=place.as_json(), refused_at=book.now, **columns
+def _cancelled_card(tx, place):
+    columns = lifecycle.on_budget(tx, Budget("scenario", place.scenario, "run", "usd", place.run))
+    incident = Incident(
+        id=place.run, limit=to_amount(2), need=place.as_json(), refused_at=tx.now, **columns
     )
-    lifecycle.announce(book, stop, "Work was stopped.")
-    lifecycle.close(book, stop, Stop.Status.CANCELLED, "Cancelled.", OWNER)
+    lifecycle.announce(tx, incident, "Work was stopped.")
+    lifecycle.close(tx, incident, Incident.Status.CANCELLED, "Cancelled.", OWNER)
 
 
 def _multiply(first, last, turns):

@@ -1,6 +1,7 @@
 from django.apps import AppConfig
 from django.db.backends.signals import connection_created
 
+from budgets import released_names
 from budgets.store.connections import prepare_sqlite
 
 
@@ -9,3 +10,4 @@ class BudgetsConfig(AppConfig):
 
     def ready(self) -> None:
         connection_created.connect(prepare_sqlite)
+        released_names.restore_names()

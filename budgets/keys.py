@@ -8,7 +8,7 @@ from budgets.models import Event, Key, Run, Turn
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Invalid, Rejected, at_field
 from budgets.rules.names import clean_name
-from budgets.store.transaction import Book, read
+from budgets.store.transaction import Transaction, read
 
 MAX_ROLES = 100
 MAX_WAIT_SECONDS = 3600
@@ -20,7 +20,7 @@ def digest_of(token: str) -> str:
 
 
 def add(
-    book: Book,
+    tx: Transaction,
     actor: Actor,
     name: str,
     *,
@@ -40,7 +40,7 @@ def add(
         raise Invalid(f"a key can have at most {MAX_ROLES} roles", field="role")
     if not 0 <= wait_seconds <= MAX_WAIT_SECONDS:
         raise Invalid(f"must be from 0 to {MAX_WAIT_SECONDS} seconds", field="wait")
-    if any(key.name == name for key in book.rules.keys.values()):
+    if any(key.name == name for key in tx.rules.keys.values()):
         raise Rejected("conflict", f'A key named "{name}" exists. Revoke it, or use another name.')
     token = f"sg_{secrets.token_urlsafe(32)}"
     binding = {"roles": roles, "scenario": scenario, "may_tighten": may_tighten}
@@ -49,21 +49,21 @@ def add(
         digest=digest_of(token),
         hint=token[-4:],
         wait_seconds=wait_seconds,
-        created_at=book.now,
+        created_at=tx.now,
         **binding,
     )
-    book.emit(Event.Type.KEY_ADDED, f"Key {name} was added.", {"name": name, **binding}, actor)
-    book.rules_changed()
+    tx.emit(Event.Type.KEY_ADDED, f"Key {name} was added.", {"name": name, **binding}, actor)
+    tx.rules_changed()
     return token
 
 
-def revoke(book: Book, actor: Actor, name: str) -> None:
+def revoke(tx: Transaction, actor: Actor, name: str) -> None:
     with at_field("name"):
         name = clean_name(name)
-    if not Key.objects.filter(name=name, revoked_at=None).update(revoked_at=book.now):
+    if not Key.objects.filter(name=name, revoked_at=None).update(revoked_at=tx.now):
         raise Rejected("not_found", f'There is no key named "{name}".')
-    book.emit(Event.Type.KEY_REVOKED, f"Key {name} was revoked.", {"name": name}, actor)
-    book.rules_changed()
+    tx.emit(Event.Type.KEY_REVOKED, f"Key {name} was revoked.", {"name": name}, actor)
+    tx.rules_changed()
 
 
 def find(token: str) -> Key:
@@ -71,12 +71,12 @@ def find(token: str) -> Key:
     return _live(read(), digest_of(token))
 
 
-def check_live(book: Book, key: Key) -> None:
-    _live(book, key.digest)
+def check_live(tx: Transaction, key: Key) -> None:
+    _live(tx, key.digest)
 
 
-def _live(book: Book, digest: str) -> Key:
-    if key := book.rules.keys.get(digest):
+def _live(tx: Transaction, digest: str) -> Key:
+    if key := tx.rules.keys.get(digest):
         return key
     raise Rejected("unauthorized", "This key is unknown, or has been revoked.")
 

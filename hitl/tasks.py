@@ -50,8 +50,8 @@ def deliver(outbox_id: int) -> None:
 def prune() -> None:
     with _database("prune"):
         retention.prune()
-        book = read()
-        deliveries.prune(book.now - timedelta(days=book.brain.retention_days))
+        tx = read()
+        deliveries.prune(tx.now - timedelta(days=tx.brain.retention_days))
 
 
 @shared_task(expires=3600)

@@ -34,10 +34,10 @@ def play(fault: Fault) -> str:
             ended = time.monotonic()
         cards = [made.telegram.wait_for(f"Role {role}: ") for role in TIGHT_ROLES]
         recovered = time.monotonic() - ended
-        _check_stops(made, TIGHT_DOLLARS, cards_each=1)
+        _check_incidents(made, TIGHT_DOLLARS, cards_each=1)
         for card in cards:
             assert made.telegram.tap(card, "×2").startswith("Raised"), "a tap was not obeyed"
-        _check_stops(made, 2 * TIGHT_DOLLARS, cards_each=2)
+        _check_incidents(made, 2 * TIGHT_DOLLARS, cards_each=2)
         traffic.end()
         turns = _check_writes(made, traffic)
         _check_answers(traffic, began, ended, fault.stops_admission)
@@ -48,20 +48,20 @@ def play(fault: Fault) -> str:
     return f"{seen}, all cards on Telegram {recovered:.1f} s after its end"
 
 
-def _check_stops(made: Fleet, dollars: int, cards_each: int) -> None:
+def _check_incidents(made: Fleet, dollars: int, cards_each: int) -> None:
     """Each tight role spends exactly its limit, and each of its stops has exactly one card."""
 
     def by_role(query: str) -> dict[str, int]:
         return dict(made.rig.query(query))
 
     spent = "SELECT role, sum(usd) FROM budgets_entry WHERE role != 'open' GROUP BY role"
-    stops = "SELECT name, count(*) FROM budgets_stop GROUP BY name"
+    incidents = "SELECT name, count(*) FROM budgets_stop GROUP BY name"
     cards = (
         "SELECT name, count(*) FROM budgets_stop s, hitl_card WHERE stop_id = s.id GROUP BY name"
     )
     wanted = dict.fromkeys(TIGHT_ROLES, cards_each)
     eventually(lambda: by_role(cards) == wanted, RECOVERY_SECONDS)
-    assert by_role(stops) == wanted, f"the stops are {by_role(stops)}"
+    assert by_role(incidents) == wanted, f"the stops are {by_role(incidents)}"
     assert by_role(spent) == dict.fromkeys(TIGHT_ROLES, dollars * BILLION), by_role(spent)
 
 

@@ -9,28 +9,30 @@ from budgets.models.ledger import FOREVER
 from budgets.rules.amounts import DOLLAR_UNITS, add_to
 from budgets.rules.costs import Cost
 from budgets.rules.errors import Invalid
-from budgets.store.transaction import Book, Place
+from budgets.store.transaction import Place, Transaction
 
 MAX_UNITS = 64
 
 
-def check_units(book: Book, amounts: Mapping[str, int], field: str) -> None:
+def check_units(tx: Transaction, amounts: Mapping[str, int], field: str) -> None:
     """Every turn reads the brain's totals, which hold every unit, so their number is bounded."""
-    brain = book.total(Total.key_of(FOREVER, "brain", ""))
+    brain = tx.total(Total.key_of(FOREVER, "brain", ""))
     unseen = amounts.keys() - brain.spent.keys() - set(DOLLAR_UNITS)
     if unseen and len({*brain.spent, *brain.reserved, *unseen}) > MAX_UNITS:
-        unseen -= {*brain.reserved, *(slot.unit for slot in book.config.limits)}
+        unseen -= {*brain.reserved, *(slot.unit for slot in tx.config.limits)}
         if unseen:
             message = f'"{min(unseen)}" is new, and {MAX_UNITS} units are in use, which is the most'
             raise Invalid(message, field=field)
 
 
-def post(book: Book, place: Place, at: datetime, cost: Cost, source: str, **columns: Any) -> Entry:
+def post(
+    tx: Transaction, place: Place, at: datetime, cost: Cost, source: str, **columns: Any
+) -> Entry:
     """Add a row that counts in the windows of `at`."""
     amounts = cost.amounts
     entry = Entry(
         at=at,
-        recorded_at=book.now,
+        recorded_at=tx.now,
         source=source,
         role=place.role,
         scenario=place.scenario,
@@ -47,21 +49,21 @@ def post(book: Book, place: Place, at: datetime, cost: Cost, source: str, **colu
         note=cost.note,
         **columns,
     )
-    book.entries.append(entry)
-    for total in book.totals_to_change(place, at, cost.model):
+    tx.entries.append(entry)
+    for total in tx.totals_to_change(place, at, cost.model):
         add_to(total.spent, amounts)
-    key, day = share_key(book, place, at, cost.model), book.calendar.at(at).day.start
-    share = book.shares.get(key) or Share(key, day, place.role, place.scenario, cost.model, {})
-    add_to(book.shares.save(share).spent, amounts)
+    key, day = share_key(tx, place, at, cost.model), tx.calendar.at(at).day.start
+    share = tx.shares.get(key) or Share(key, day, place.role, place.scenario, cost.model, {})
+    add_to(tx.shares.save(share).spent, amounts)
     return entry
 
 
-def want_rows(book: Book, place: Place, at: datetime, model: str) -> None:
+def want_rows(tx: Transaction, place: Place, at: datetime, model: str) -> None:
     """Have the rows that `post` will touch loaded with the rest of the batch."""
-    book.totals.want(*book.total_keys(place, at, model), *book.total_keys(place, book.now))
-    book.shares.want(share_key(book, place, at, model))
-    book.runs.want(place.run)
+    tx.totals.want(*tx.total_keys(place, at, model), *tx.total_keys(place, tx.now))
+    tx.shares.want(share_key(tx, place, at, model))
+    tx.runs.want(place.run)
 
 
-def share_key(book: Book, place: Place, at: datetime, model: str) -> str:
-    return "\n".join((book.calendar.at(at).day.key, place.role, place.scenario, model))
+def share_key(tx: Transaction, place: Place, at: datetime, model: str) -> str:
+    return "\n".join((tx.calendar.at(at).day.key, place.role, place.scenario, model))

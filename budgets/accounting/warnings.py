@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from budgets.accounting.balances import standings_at
+from budgets.accounting.balances import balances_at
 from budgets.models import Event, Total
 from budgets.rules.amounts import show, to_text
 from budgets.rules.limits import Budget
-from budgets.rules.verdict import Standing
-from budgets.store.transaction import Book, Place
+from budgets.rules.verdict import Balance
+from budgets.store.transaction import Place, Transaction
 
 SCHEMA_VERSION = 1
 
@@ -23,46 +23,46 @@ def budget_data(budget: Budget) -> dict[str, Any]:
     }
 
 
-def after_spend(book: Book, place: Place, standings: list[Standing] | None = None) -> None:
-    for standing in standings_at(book, place) if standings is None else standings:
-        if standing.spent and standing.spent >= standing.effective * standing.limit.warn_at:
-            if _is_first(book, standing.total_key, "warned", standing):
-                percent = standing.spent * 100 // max(standing.effective, 1)
-                _emit(book, Event.Type.BUDGET_WARNING, f"is at {percent}%", standing, place)
-            if standing.spent >= standing.effective:
-                ran_out(book, standing, place)
+def after_spend(tx: Transaction, place: Place, balances: list[Balance] | None = None) -> None:
+    for balance in balances_at(tx, place) if balances is None else balances:
+        if balance.spent and balance.spent >= balance.effective * balance.limit.warn_at:
+            if _is_first(tx, balance.total_key, "warned", balance):
+                percent = balance.spent * 100 // max(balance.effective, 1)
+                _emit(tx, Event.Type.BUDGET_WARNING, f"is at {percent}%", balance, place)
+            if balance.spent >= balance.effective:
+                ran_out(tx, balance, place)
 
 
-def ran_out(book: Book, standing: Standing, place: Place) -> None:
-    is_first = _is_first(book, standing.total_key, "exceeded", standing)
+def ran_out(tx: Transaction, balance: Balance, place: Place) -> None:
+    is_first = _is_first(tx, balance.total_key, "exceeded", balance)
     if is_first:
-        _emit(book, Event.Type.BUDGET_EXCEEDED, "has run out", standing, place)
-    if standing.budget.scope == "brain" and place.scenario:
+        _emit(tx, Event.Type.BUDGET_EXCEEDED, "has run out", balance, place)
+    if balance.budget.scope == "brain" and place.scenario:
         # Whoever follows only this scenario hears of the brain's budget too.
-        key = Total.key_of(standing.period, "scenario", place.scenario)
-        if _is_first(book, key, "brain", standing) and not is_first:
-            _emit(book, Event.Type.BUDGET_BLOCKED, f"stops {place.scenario}", standing, place)
+        key = Total.key_of(balance.period, "scenario", place.scenario)
+        if _is_first(tx, key, "brain", balance) and not is_first:
+            _emit(tx, Event.Type.BUDGET_BLOCKED, f"stops {place.scenario}", balance, place)
 
 
-def _is_first(book: Book, key: str, kind: str, standing: Standing) -> bool:
-    total, mark = book.total(key), f"{kind}:{standing.budget.unit}"
-    if total.marks.get(mark) == standing.effective:
+def _is_first(tx: Transaction, key: str, kind: str, balance: Balance) -> bool:
+    total, mark = tx.total(key), f"{kind}:{balance.budget.unit}"
+    if total.marks.get(mark) == balance.effective:
         return False
-    total.marks[mark] = standing.effective
-    book.totals.save(total)
+    total.marks[mark] = balance.effective
+    tx.totals.save(total)
     return True
 
 
-def _emit(book: Book, type: str, verb: str, standing: Standing, place: Place) -> None:
-    unit = standing.budget.unit
-    figures = f"{show(standing.spent, unit)} spent of {show(standing.effective, unit)}"
+def _emit(tx: Transaction, type: str, verb: str, balance: Balance, place: Place) -> None:
+    unit = balance.budget.unit
+    figures = f"{show(balance.spent, unit)} spent of {show(balance.effective, unit)}"
     data = {
         "version": SCHEMA_VERSION,
-        **budget_data(standing.budget),
-        "used": to_text(standing.spent, unit),
-        "limit": to_text(standing.effective, unit),
+        **budget_data(balance.budget),
+        "used": to_text(balance.spent, unit),
+        "limit": to_text(balance.effective, unit),
         "run": place.run or None,
         "scenario": place.scenario or None,
     }
-    summary = f"The budget of {standing.budget} {verb}: {figures}."
-    book.emit(type, summary, data, scenario=place.scenario, run=place.run)
+    summary = f"The budget of {balance.budget} {verb}: {figures}."
+    tx.emit(type, summary, data, scenario=place.scenario, run=place.run)

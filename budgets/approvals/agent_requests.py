@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from budgets import keys
-from budgets.accounting.balances import limited, standing_of
+from budgets.accounting.balances import balance_of, get_raisable_budget
 from budgets.accounting.warnings import budget_data
 from budgets.approvals import lifecycle
 from budgets.models import Key, Request
@@ -14,7 +14,7 @@ from budgets.rules.errors import Rejected, at_field
 from budgets.rules.limit_diff import INHERIT, Change, Preview
 from budgets.rules.limits import Budget
 from budgets.rules.names import new_id
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 
 MAX_PENDING_PER_KEY = 3
 MAX_HOURLY_PER_KEY = 10
@@ -22,39 +22,39 @@ QUIET_AFTER_REJECTION = timedelta(hours=1)
 
 
 def ask_for_raise(
-    book: Book, key: Key, channel: str, budget: Budget, limit: int, reason: str
+    tx: Transaction, key: Key, channel: str, budget: Budget, limit: int, reason: str
 ) -> Request:
-    keys.check_live(book, key)
+    keys.check_live(tx, key)
     if budget.scope == "role":
         keys.role_for(key, budget.name)
     elif budget.scope == "scenario":
         keys.scenario_for(key, budget.name)
-    if run := book.runs.get(budget.run):
+    if run := tx.runs.get(budget.run):
         keys.check_run(key, run)
-    standing = limited(book, budget)
+    balance = get_raisable_budget(tx, budget)
     with at_field("limit"):
-        standing.raise_to(limit)
+        balance.raise_to(limit)
     draft = Request(kind=Request.Kind.RAISE, amount=limit, reason=reason)
-    return _ask(book, key, channel, standing.budget, draft)
+    return _ask(tx, key, channel, balance.budget, draft)
 
 
-def ask_for_limit(book: Book, key: Key, channel: str, change: Change, reason: str) -> Request:
+def ask_for_limit(tx: Transaction, key: Key, channel: str, change: Change, reason: str) -> Request:
     amount = None if isinstance(change.amount, str) else change.amount
     inherit = change.amount == INHERIT
     draft = Request(kind=Request.Kind.LIMIT, amount=amount, inherit=inherit, reason=reason)
-    return _ask(book, key, channel, Budget(*change.slot), draft)
+    return _ask(tx, key, channel, Budget(*change.slot), draft)
 
 
 def change_of(request: Request) -> Change:
     return Change(request.budget.slot, INHERIT if request.inherit else request.amount)
 
 
-def expire_if_outdated(book: Book, request: Request) -> None:
-    if request.period != book.periods.key(request.window):
-        lifecycle.close(book, request, Request.Status.EXPIRED, "Its window has ended.")
-    elif _diff(book, request) != request.diff:
+def expire_if_outdated(tx: Transaction, request: Request) -> None:
+    if request.period != tx.periods.key(request.window):
+        lifecycle.close(tx, request, Request.Status.EXPIRED, "Its window has ended.")
+    elif _diff(tx, request) != request.diff:
         outcome = "The limit has changed since it was asked."
-        lifecycle.close(book, request, Request.Status.EXPIRED, outcome)
+        lifecycle.close(tx, request, Request.Status.EXPIRED, outcome)
 
 
 def get(request_id: str) -> Request:
@@ -88,44 +88,44 @@ def as_data(request: Request) -> dict[str, Any]:
     }
 
 
-def _ask(book: Book, key: Key, channel: str, budget: Budget, request: Request) -> Request:
+def _ask(tx: Transaction, key: Key, channel: str, budget: Budget, request: Request) -> Request:
     """Join the open request on this budget, which stays as its readers saw it, or open one."""
     same = Request.objects.filter(kind=request.kind, **budget._asdict())
     opened = same.filter(status=Request.Status.PENDING).first()
-    if opened and opened.period == book.periods.key(budget.window):
+    if opened and opened.period == tx.periods.key(budget.window):
         opened.repeats += 1
         opened.save()
         return opened
-    _check_quota(book, key, budget)
+    _check_quota(tx, key, budget)
     if opened:
-        expire_if_outdated(book, opened)
-    for column, value in lifecycle.on_budget(book, budget).items():
+        expire_if_outdated(tx, opened)
+    for column, value in lifecycle.on_budget(tx, budget).items():
         setattr(request, column, value)
-    request.id, request.key, request.diff = new_id(), key, _diff(book, request)
+    request.id, request.key, request.diff = new_id(), key, _diff(tx, request)
     request.save(force_insert=True)
     summary = f"Key {key.name} asks for {request.diff}."
-    lifecycle.announce(book, request, summary, Actor(key.name, channel))
+    lifecycle.announce(tx, request, summary, Actor(key.name, channel))
     return request
 
 
-def _check_quota(book: Book, key: Key, budget: Budget) -> None:
+def _check_quota(tx: Transaction, key: Key, budget: Budget) -> None:
     own = Request.objects.filter(key=key)
     rejected = own.filter(status=Request.Status.REJECTED, **budget._asdict())
-    if rejected.filter(closed_at__gt=book.now - QUIET_AFTER_REJECTION).exists():
+    if rejected.filter(closed_at__gt=tx.now - QUIET_AFTER_REJECTION).exists():
         message = "An owner rejected a request for this budget within the last hour."
     elif own.filter(status=Request.Status.PENDING).count() >= MAX_PENDING_PER_KEY:
         message = f"This key already has {MAX_PENDING_PER_KEY} requests waiting for an owner."
-    elif own.filter(at__gt=book.now - timedelta(hours=1)).count() >= MAX_HOURLY_PER_KEY:
+    elif own.filter(at__gt=tx.now - timedelta(hours=1)).count() >= MAX_HOURLY_PER_KEY:
         message = f"This key has made {MAX_HOURLY_PER_KEY} requests within the last hour."
     else:
         return
     raise Rejected("too_many_requests", f"{message} Ask again later.")
 
 
-def _diff(book: Book, request: Request) -> str:
+def _diff(tx: Transaction, request: Request) -> str:
     if request.kind == Request.Kind.LIMIT:
-        lines = Preview(book.config, change_of(request)(book.config)).diff
+        lines = Preview(tx.config, change_of(request)(tx.config)).diff
         return "; ".join(line[2:] for line in lines)
-    standing = standing_of(book, request.budget)
-    now = show(standing.effective, request.unit, exact=True) if standing else "no limit"
+    balance = balance_of(tx, request.budget)
+    now = show(balance.effective, request.unit, exact=True) if balance else "no limit"
     return f"{request.budget}: {now} → {show(request.amount or 0, request.unit, exact=True)}"

@@ -3,36 +3,38 @@
 from typing import Any
 
 from budgets.accounting.warnings import budget_data
-from budgets.models import Event, Question, Stop
+from budgets.models import CardState, Event, Incident
 from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.limits import Budget
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 
 
-def on_budget(book: Book, budget: Budget) -> dict[str, Any]:
+def on_budget(tx: Transaction, budget: Budget) -> dict[str, Any]:
     """The columns that tie a new row to a budget's current period."""
-    period, end = book.periods.key(budget.window), book.periods.end(budget.window)
-    return {**budget._asdict(), "period": period, "period_end": end, "at": book.now}
+    period, end = tx.periods.key(budget.window), tx.periods.end(budget.window)
+    return {**budget._asdict(), "period": period, "period_end": end, "at": tx.now}
 
 
-def announce(book: Book, question: Question, summary: str, actor: Actor = NOBODY) -> None:
-    type = Event.Type.CARD_OPENED if question.is_pending else Event.Type.CARD_CLOSED
+def announce(tx: Transaction, state: CardState, summary: str, actor: Actor = NOBODY) -> None:
+    type = Event.Type.CARD_OPENED if state.is_pending else Event.Type.CARD_CLOSED
     data = {
-        "card": question.id,
-        "kind": "incident" if isinstance(question, Stop) else "request",
-        "status": question.status,
-        **budget_data(question.budget),
+        "card": state.id,
+        "kind": "incident" if isinstance(state, Incident) else "request",
+        "status": state.status,
+        **budget_data(state.budget),
     }
-    scenario = question.name if question.scope == "scenario" else ""
-    book.emit(type, summary, data, actor, scenario=scenario, run=question.run, card=question.id)
+    scenario = state.name if state.scope == "scenario" else ""
+    tx.emit(type, summary, data, actor, scenario=scenario, run=state.run, card=state.id)
 
 
-def close(book: Book, question: Question, status: str, outcome: str, actor: Actor = NOBODY) -> None:
-    question.status, question.outcome, question.closed_at = status, outcome, book.now
-    question.closed_by, question.closed_via = actor
-    if isinstance(question, Stop):
-        book.stops.save(question)
+def close(
+    tx: Transaction, state: CardState, status: str, outcome: str, actor: Actor = NOBODY
+) -> None:
+    state.status, state.outcome, state.closed_at = status, outcome, tx.now
+    state.closed_by, state.closed_via = actor
+    if isinstance(state, Incident):
+        tx.incidents.save(state)
     else:
-        question.save()
-    announce(book, question, f"The card of {question.budget}: {outcome}", actor)
-    book.wake_waiters()
+        state.save()
+    announce(tx, state, f"The card of {state.budget}: {outcome}", actor)
+    tx.wake_waiters()

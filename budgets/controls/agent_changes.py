@@ -10,7 +10,7 @@ from budgets.models import Key, Request
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Invalid, Rejected
 from budgets.rules.limit_diff import Change, Preview
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 
 # Every process holds all the limits, and every turn checks each limited unit.
 MAX_LIMITS = 50_000
@@ -22,10 +22,10 @@ class Proposal(NamedTuple):
     request: Request | None = None
 
 
-def dry_run(book: Book, key: Key, change: Change) -> Preview:
-    keys.check_live(book, key)
+def dry_run(tx: Transaction, key: Key, change: Change) -> Preview:
+    keys.check_live(tx, key)
     keys.check_scope(key, change.slot.scope, change.slot.name)
-    preview = apply_limits.preview(book, change)
+    preview = apply_limits.preview(tx, change)
     if len(preview.new.limits) > max(len(preview.old.limits), MAX_LIMITS):
         raise Invalid(f"There are {MAX_LIMITS:,} limits, and an agent cannot add more.")
     units = {slot.unit for slot in preview.old.limits}
@@ -34,13 +34,15 @@ def dry_run(book: Book, key: Key, change: Change) -> Preview:
     return preview
 
 
-def propose(book: Book, key: Key, channel: str, change: Change, sha: str, reason: str) -> Proposal:
-    preview = dry_run(book, key, change)
+def propose(
+    tx: Transaction, key: Key, channel: str, change: Change, sha: str, reason: str
+) -> Proposal:
+    preview = dry_run(tx, key, change)
     apply_limits.check_sha(preview, sha)
     if preview.widens:
-        return Proposal(preview, agent_requests.ask_for_limit(book, key, channel, change, reason))
+        return Proposal(preview, agent_requests.ask_for_limit(tx, key, channel, change, reason))
     if preview.diff and not key.may_tighten:
         message = "This key may not tighten limits. An owner can make one that may."
         raise Rejected("forbidden", message)
-    apply_limits.commit(book, Actor(key.name, channel), change)
+    apply_limits.commit(tx, Actor(key.name, channel), change)
     return Proposal(preview)

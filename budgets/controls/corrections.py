@@ -7,7 +7,7 @@ from budgets.rules.amounts import show, to_text
 from budgets.rules.costs import Cost
 from budgets.rules.errors import Invalid, Rejected
 from budgets.runs.resuming import review
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 
 
 def net_price(entry: Entry) -> int:
@@ -16,30 +16,30 @@ def net_price(entry: Entry) -> int:
     return entry.usd_list + sum(corrections)
 
 
-def correct(book: Book, actor: Actor, entry_id: int, price: int, note: str) -> Entry:
+def correct(tx: Transaction, actor: Actor, entry_id: int, price: int, note: str) -> Entry:
     """Say what a row should have cost. The difference is a new row, in the same windows."""
     entry = Entry.objects.filter(id=entry_id).first()
     if entry is None:
         raise Rejected("not_found", "There is no such ledger row.")
     if entry.source == Entry.Source.CORRECTION:
         raise Rejected("conflict", "That row is a correction. Correct the row that it belongs to.")
-    if entry.source == Entry.Source.EXPIRY and (turn := book.turns.get(entry.turn)):
+    if entry.source == Entry.Source.EXPIRY and (turn := tx.turns.get(entry.turn)):
         if turn.state != turn.State.EXPIRED:
             raise Rejected("conflict", "That estimate has been taken back by the turn's report.")
         # A late settlement takes back the estimate as it stands.
         turn.cost = Cost(price, entry.subscription, entry.units).amounts
-        book.turns.save(turn)
+        tx.turns.save(turn)
     was = net_price(entry)
     if price == was:
         raise Invalid(f"The row already comes to {show(was, exact=True)}.")
     cost = Cost(price - was, entry.subscription, {}, entry.provider, entry.model, note=note)
     columns = {"turn": entry.turn, "kind": entry.kind, "corrects": entry.id}
-    correction = ledger.post(book, entry, entry.at, cost, Entry.Source.CORRECTION, **columns)
+    correction = ledger.post(tx, entry, entry.at, cost, Entry.Source.CORRECTION, **columns)
     figures = f"from {show(was, exact=True)} to {show(price, exact=True)}"
     data = {"entry": entry.id, "before": to_text(was), "after": to_text(price), "note": note}
     summary = f"Ledger row {entry.id} was corrected {figures}. {note}".strip()
     type = Event.Type.LEDGER_CORRECTED
-    book.emit(type, summary, data, actor, scenario=entry.scenario, run=entry.run)
-    warnings.after_spend(book, entry)
-    review(book, "the ledger was corrected")
+    tx.emit(type, summary, data, actor, scenario=entry.scenario, run=entry.run)
+    warnings.after_spend(tx, entry)
+    review(tx, "the ledger was corrected")
     return correction

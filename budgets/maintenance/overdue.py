@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 
 from budgets.approvals import lifecycle
-from budgets.models import Run, Stop
+from budgets.models import Incident, Run
 from budgets.runs import states
 from budgets.runs.resuming import review
-from budgets.store.transaction import Book, locked, read
+from budgets.store.transaction import Transaction, locked, read
 from budgets.turns import expiry
 
 # A card outlives its window by this much, so that a late answer is told what happened.
@@ -18,24 +18,24 @@ CARD_GRACE = timedelta(minutes=10)
 def sweep() -> None:
     """Safe to run at any time and any number of times. It takes the lock only if there is work."""
     while _has_work(read()):
-        with locked() as book:
-            expiry.expire_due(book)
-            for stop in book.stops.select(_expired_stops(book.now)):
+        with locked() as tx:
+            expiry.expire_due(tx)
+            for incident in tx.incidents.select(_expired_incidents(tx.now)):
                 outcome = "Nobody answered before the window ended."
-                lifecycle.close(book, stop, Stop.Status.EXPIRED, outcome)
-            for run in book.runs.select(_abandoned_runs(book.now)):
-                states.make_ready(book, run, "its runner has gone silent")
-            if book.brain.review_due:
-                review(book, "the budget has room again")
+                lifecycle.close(tx, incident, Incident.Status.EXPIRED, outcome)
+            for run in tx.runs.select(_abandoned_runs(tx.now)):
+                states.make_ready(tx, run, "its runner has gone silent")
+            if tx.brain.review_due:
+                review(tx, "the budget has room again")
 
 
-def _has_work(book: Book) -> bool:
-    due = (find(book.now).exists() for find in (expiry.due, _expired_stops, _abandoned_runs))
-    return book.brain.review_due or bool(book.calendar.unstored) or any(due)
+def _has_work(tx: Transaction) -> bool:
+    due = (find(tx.now).exists() for find in (expiry.due, _expired_incidents, _abandoned_runs))
+    return tx.brain.review_due or bool(tx.calendar.unstored) or any(due)
 
 
-def _expired_stops(now: datetime) -> QuerySet[Stop]:
-    return Stop.objects.filter(status=Stop.Status.PENDING, period_end__lte=now - CARD_GRACE)
+def _expired_incidents(now: datetime) -> QuerySet[Incident]:
+    return Incident.objects.filter(status=Incident.Status.PENDING, period_end__lte=now - CARD_GRACE)
 
 
 def _abandoned_runs(now: datetime) -> QuerySet[Run]:

@@ -8,7 +8,7 @@ from budgets.models import Entry, Event, Payload, Run, Turn
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import Amounts, add_to
 from budgets.rules.errors import Invalid
-from budgets.store.transaction import Book, locked, read
+from budgets.store.transaction import Transaction, locked, read
 
 BATCH = 500
 MAX_DAYS = 36_500
@@ -19,20 +19,20 @@ def check_days(days: int) -> None:
         raise Invalid(f"must be from 1 to {MAX_DAYS:,}", field="days")
 
 
-def keep_for(book: Book, actor: Actor, days: int) -> None:
+def keep_for(tx: Transaction, actor: Actor, days: int) -> None:
     check_days(days)
-    was, book.brain.retention_days = book.brain.retention_days, days
+    was, tx.brain.retention_days = tx.brain.retention_days, days
     if was != days:
         summary = f"Rows are now kept for {days} days, not {was}."
-        book.emit(Event.Type.RETENTION_CHANGED, summary, {"before": was, "after": days}, actor)
+        tx.emit(Event.Type.RETENTION_CHANGED, summary, {"before": was, "after": days}, actor)
 
 
 def prune(days: int | None = None) -> Counter[str]:
     """Returns how many rows of each kind went. The lock is held for one small batch at a time."""
-    book = read()
-    days = book.brain.retention_days if days is None else days
+    tx = read()
+    days = tx.brain.retention_days if days is None else days
     check_days(days)
-    cutoff = book.now - timedelta(days=days)
+    cutoff = tx.now - timedelta(days=days)
     counts: Counter[str] = Counter()
     for kind, prune_some in (
         ("ledger rows", _entries),
@@ -41,8 +41,8 @@ def prune(days: int | None = None) -> Counter[str]:
         ("events", _events),
     ):
         while True:
-            with locked() as book:
-                count = prune_some(book, cutoff)
+            with locked() as tx:
+                count = prune_some(tx, cutoff)
             counts[kind] += count
             if count < BATCH:
                 break
@@ -50,34 +50,34 @@ def prune(days: int | None = None) -> Counter[str]:
     return counts
 
 
-def _entries(book: Book, cutoff: datetime) -> int:
+def _entries(tx: Transaction, cutoff: datetime) -> int:
     entries = list(Entry.objects.filter(at__lt=cutoff).order_by("at")[:BATCH])
-    _note(book, [(book.total_keys(e, e.at, e.model), e.amounts) for e in entries])
+    _note(tx, [(tx.total_keys(e, e.at, e.model), e.amounts) for e in entries])
     return Entry.objects.filter(id__in=[entry.id for entry in entries]).delete()[0]
 
 
-def _turns(book: Book, cutoff: datetime) -> int:
+def _turns(tx: Transaction, cutoff: datetime) -> int:
     old = Turn.objects.filter(at__lt=cutoff).exclude(state=Turn.State.OPEN)
     turns = list(old.order_by("at")[:BATCH])
-    _note(book, [(book.total_keys(turn, turn.at), turn.counted) for turn in turns])
+    _note(tx, [(tx.total_keys(turn, turn.at), turn.counted) for turn in turns])
     return Turn.objects.filter(id__in=[turn.id for turn in turns]).delete()[0]
 
 
-def _note(book: Book, rows: list[tuple[tuple[str, ...], Amounts]]) -> None:
-    book.totals.want(*(key for keys, _ in rows for key in keys))
+def _note(tx: Transaction, rows: list[tuple[tuple[str, ...], Amounts]]) -> None:
+    tx.totals.want(*(key for keys, _ in rows for key in keys))
     for keys, amounts in rows:
         for key in keys:
-            add_to(book.totals.save(book.total(key)).pruned, amounts)
+            add_to(tx.totals.save(tx.total(key)).pruned, amounts)
 
 
-def _payloads(book: Book, cutoff: datetime) -> int:
+def _payloads(tx: Transaction, cutoff: datetime) -> int:
     """An unfinished run keeps its steps, however old."""
     unfinished = Run.objects.filter(state__in=Run.UNFINISHED).values("id")
     old = Payload.objects.filter(at__lt=cutoff).exclude(run__in=unfinished)
     return Payload.objects.filter(id__in=old.values("id")[:BATCH]).delete()[0]
 
 
-def _events(book: Book, cutoff: datetime) -> int:
+def _events(tx: Transaction, cutoff: datetime) -> int:
     """Decisions are kept for good."""
     unfinished = Run.objects.filter(state__in=Run.UNFINISHED).values("id")
     old = Event.objects.filter(actor="", at__lt=cutoff).exclude(run__in=unfinished)

@@ -1,4 +1,4 @@
-from budgets.models.approvals import Question, Raise, Request, Stop
+from budgets.models.approvals import CardState, Incident, Raise, Request
 from budgets.models.config import Brain, Freeze, Key, StoredLimit, StoredRate
 from budgets.models.events import Event
 from budgets.models.ledger import Entry, Period, Session, Share, Total, Turn
@@ -6,19 +6,19 @@ from budgets.models.runs import Payload, Run
 
 __all__ = [
     "Brain",
+    "CardState",
     "Entry",
     "Event",
     "Freeze",
+    "Incident",
     "Key",
     "Payload",
     "Period",
-    "Question",
     "Raise",
     "Request",
     "Run",
     "Session",
     "Share",
-    "Stop",
     "StoredLimit",
     "StoredRate",
     "Total",

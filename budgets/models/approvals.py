@@ -23,7 +23,7 @@ class OnBudget(models.Model):
         return Budget(self.scope, self.name, self.window, self.unit, self.run)
 
 
-class Question(OnBudget):
+class CardState(OnBudget):
     """The state behind a card, which shares its id."""
 
     class Status(models.TextChoices):
@@ -55,7 +55,7 @@ _BUDGET = ["scope", "name", "window", "unit", "run"]
 _PENDING = models.Q(status="pending")
 
 
-class Stop(Question):
+class Incident(CardState):
     """A budget that has refused in a period."""
 
     # The effective limit when it first refused, and what the latest refused turn asked for.
@@ -71,6 +71,7 @@ class Stop(Question):
     attended_at = models.DateTimeField(null=True)
 
     class Meta:
+        db_table = "budgets_stop"
         indexes = [
             models.Index(name="stop_by_status", fields=["status", "period_end"]),
             models.Index(name="stop_by_budget", fields=["scope", "name", "at"]),
@@ -83,7 +84,7 @@ class Stop(Question):
         ]
 
 
-class Request(Question):
+class Request(CardState):
     """An agent asks for a raise, or for a wider configured limit."""
 
     class Kind(models.TextChoices):

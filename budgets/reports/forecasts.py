@@ -8,8 +8,8 @@ from budgets.models import Period, Run, Total
 from budgets.models.ledger import FOREVER
 from budgets.rules.amounts import DOLLAR_UNITS, ONE
 from budgets.rules.limits import Budget
-from budgets.rules.verdict import Standing
-from budgets.store.transaction import Book
+from budgets.rules.verdict import Balance
+from budgets.store.transaction import Transaction
 
 DAY = timedelta(days=1)
 RECENT_DAYS = 7
@@ -27,21 +27,23 @@ class Forecast(NamedTuple):
     runs_out_at: datetime | None
 
 
-def forecasts(book: Book, standings: Iterable[Standing]) -> list[Forecast]:
-    """One for each standing, in a fixed number of queries."""
-    standings = list(standings)
-    rates = daily_rates(book, [standing.budget for standing in standings])
+def forecasts(tx: Transaction, balances: Iterable[Balance]) -> list[Forecast]:
+    """One for each balance, in a fixed number of queries."""
+    balances = list(balances)
+    rates = daily_rates(tx, [balance.budget for balance in balances])
     return [
-        forecast(book, standing.budget, standing.spent, standing.effective, rate)
-        for standing, rate in zip(standings, rates, strict=True)
+        forecast(tx, balance.budget, balance.spent, balance.effective, rate)
+        for balance, rate in zip(balances, rates, strict=True)
     ]
 
 
-def forecast(book: Book, budget: Budget, spent: int, limit: int | None, daily: int) -> Forecast:
-    end = book.periods.end(budget.window)
-    days_left = (end - book.now) / DAY if end else MOST_DAYS_AHEAD
+def forecast(
+    tx: Transaction, budget: Budget, spent: int, limit: int | None, daily: int
+) -> Forecast:
+    end = tx.periods.end(budget.window)
+    days_left = (end - tx.now) / DAY if end else MOST_DAYS_AHEAD
     lasts = (limit - spent) / daily if limit is not None and daily else days_left
-    runs_out_at = book.now + DAY * lasts if 0 < lasts < days_left else None
+    runs_out_at = tx.now + DAY * lasts if 0 < lasts < days_left else None
     at_end = spent + roughly(daily * days_left, budget.unit) if end else None
     return Forecast(daily, at_end, runs_out_at)
 
@@ -51,15 +53,15 @@ def roughly(amount: float, unit: str) -> int:
     return round(amount) if unit in DOLLAR_UNITS or amount < ONE else round(amount / ONE) * ONE
 
 
-def daily_rates(book: Book, budgets: list[Budget]) -> list[int]:
-    since = book.periods.day.start - DAY * RECENT_DAYS
+def daily_rates(tx: Transaction, budgets: list[Budget]) -> list[int]:
+    since = tx.periods.day.start - DAY * RECENT_DAYS
     # Half a day's slack takes in a day that a change of the clocks has moved.
-    recent = Period.objects.filter(window="day", start__gt=since - DAY / 2, start__lte=book.now)
+    recent = Period.objects.filter(window="day", start__gt=since - DAY / 2, start__lte=tx.now)
     days = list(recent.order_by("start"))
     for budget in budgets:
         if budget.window != "day" and not budget.run:
-            book.totals.want(*(key_in(budget, key) for key in (FOREVER, *(d.key for d in days))))
-    return [max(round(_daily_rate(book, budget, days, since)), 0) for budget in budgets]
+            tx.totals.want(*(key_in(budget, key) for key in (FOREVER, *(d.key for d in days))))
+    return [max(round(_daily_rate(tx, budget, days, since)), 0) for budget in budgets]
 
 
 def key_in(budget: Budget, period: str) -> str:
@@ -67,30 +69,30 @@ def key_in(budget: Budget, period: str) -> str:
     return Total.key_of(period, *(("run", budget.run) if budget.run else budget[:2]))
 
 
-def spent_during(book: Book, budget: Budget, period: str) -> int:
-    total = book.totals.get(key_in(budget, period))
+def spent_during(tx: Transaction, budget: Budget, period: str) -> int:
+    total = tx.totals.get(key_in(budget, period))
     return int(total.spent.get(budget.unit, 0)) if total else 0
 
 
-def _daily_rate(book: Book, budget: Budget, days: list[Period], since: datetime) -> float:
+def _daily_rate(tx: Transaction, budget: Budget, days: list[Period], since: datetime) -> float:
     if budget.run:
-        return _rate_of_run(book, budget)
+        return _rate_of_run(tx, budget)
     if budget.window == "day":
-        today = book.periods.day
-        elapsed = max(book.now - today.start, LEAST_OF_A_DAY)
-        return spent_during(book, budget, today.key) * (DAY / elapsed)
-    spent = {day.start: amount for day in days if (amount := spent_during(book, budget, day.key))}
+        today = tx.periods.day
+        elapsed = max(tx.now - today.start, LEAST_OF_A_DAY)
+        return spent_during(tx, budget, today.key) * (DAY / elapsed)
+    spent = {day.start: amount for day in days if (amount := spent_during(tx, budget, day.key))}
     if not spent:
         return 0
-    is_new = spent_during(book, budget, FOREVER) == sum(spent.values())
-    return sum(spent.values()) * (DAY / max(book.now - (min(spent) if is_new else since), DAY))
+    is_new = spent_during(tx, budget, FOREVER) == sum(spent.values())
+    return sum(spent.values()) * (DAY / max(tx.now - (min(spent) if is_new else since), DAY))
 
 
-def _rate_of_run(book: Book, budget: Budget) -> float:
-    run = book.runs.get(budget.run)
+def _rate_of_run(tx: Transaction, budget: Budget) -> float:
+    run = tx.runs.get(budget.run)
     if run is None or run.state != Run.State.RUNNING:
         return 0
-    period = book.periods.of(budget.window)
+    period = tx.periods.of(budget.window)
     start = max(run.created_at, period.start) if period else run.created_at
-    spent = spent_during(book, budget, book.periods.key(budget.window))
-    return spent * (DAY / max(book.now - start, LEAST_OF_A_RUN))
+    spent = spent_during(tx, budget, tx.periods.key(budget.window))
+    return spent * (DAY / max(tx.now - start, LEAST_OF_A_RUN))

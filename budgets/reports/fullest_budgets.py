@@ -9,13 +9,13 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 from pydantic_core import from_json
 
-from budgets.accounting.balances import left_out_mark, standing_of, total_key
+from budgets.accounting.balances import balance_of, left_out_mark, total_key
 from budgets.models import Run, Total
 from budgets.reports import status
 from budgets.rules.limits import SCOPES, Budget, Limit
-from budgets.rules.verdict import Standing
+from budgets.rules.verdict import Balance
 from budgets.rules.windows import RUN_WINDOWS, SHARED_WINDOWS
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 
 RUNS_PER_STATE = 50
 
@@ -44,14 +44,12 @@ class Ranking(NamedTuple):
     has_more_runs: bool
 
 
-def fullest(book: Book, search: Search) -> Ranking:
-    runs, has_more_runs = _runs(book, search)
-    ranked = [
-        r for scope in SCOPES if search.scope in ("", scope) for r in _of(book, scope, search)
-    ]
+def fullest(tx: Transaction, search: Search) -> Ranking:
+    runs, has_more_runs = _runs(tx, search)
+    ranked = [r for scope in SCOPES if search.scope in ("", scope) for r in _of(tx, scope, search)]
     ranked += (
         (_fullness(s.spent + s.reserved, s.effective), *s.budget)
-        for s in status.standings(book, runs)
+        for s in status.balances(tx, runs)
         if search.window in ("", s.budget.window)
         and search.wants(s.limit, s.effective, s.spent, s.raised)
     )
@@ -59,26 +57,26 @@ def fullest(book: Book, search: Search) -> Ranking:
     return Ranking(ranked, has_more_runs)
 
 
-def standings(book: Book, ranked: list[Ranked]) -> list[Standing]:
+def balances(tx: Transaction, ranked: list[Ranked]) -> list[Balance]:
     budgets = [Budget(*row[1:]) for row in ranked]
-    book.totals.want(*(total_key(book, budget) for budget in budgets))
-    return [standing for budget in budgets if (standing := standing_of(book, budget))]
+    tx.totals.want(*(total_key(tx, budget) for budget in budgets))
+    return [balance for budget in budgets if (balance := balance_of(tx, budget))]
 
 
 def _fullness(taken: int, limit: int) -> float:
     return taken / limit if limit else float("inf")
 
 
-def _of(book: Book, scope: str, search: Search) -> Iterator[Ranked]:
-    limited = {slot.window for slot in book.config.limits if slot.scope == scope}
+def _of(tx: Transaction, scope: str, search: Search) -> Iterator[Ranked]:
+    limited = {slot.window for slot in tx.config.limits if slot.scope == scope}
     windows = [w for w in SHARED_WINDOWS if w in limited and search.window in ("", w)]
     if not windows:
         return
-    sums = {window: _sums(book.periods.key(window), scope) for window in windows}
+    sums = {window: _sums(tx.periods.key(window), scope) for window in windows}
     wanted = search.text.casefold()
-    for name in [""] if scope == "brain" else status.names(book, scope):
+    for name in [""] if scope == "brain" else status.names(tx, scope):
         if wanted in (name or scope).casefold():
-            for (window, unit), (limit, _) in book.config.limits_of(scope, name).items():
+            for (window, unit), (limit, _) in tx.config.limits_of(scope, name).items():
                 if window in sums:
                     spent, reserved, raised = _read(sums[window].get(name, _NOTHING), unit, limit)
                     effective = (limit.amount or 0) + raised
@@ -103,7 +101,7 @@ def _read(columns: tuple[Any, ...], unit: str, limit: Limit) -> tuple[int, int, 
     )
 
 
-def _runs(book: Book, search: Search) -> tuple[list[status.Subject], bool]:
+def _runs(tx: Transaction, search: Search) -> tuple[list[status.Subject], bool]:
     """The newest unfinished runs. Callers that never end theirs can leave any number of them."""
     if search.scope not in ("", "run") or search.window not in ("", *RUN_WINDOWS):
         return [], False

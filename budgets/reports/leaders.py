@@ -25,8 +25,8 @@ def note() -> None:
         for total in recent_totals(past, Budget("brain", "", window)):
             is_over = total.period != past.periods.key(window)
             if is_over and total.spent and LEADERS not in total.marks:
-                with locked() as book:
-                    book.totals.save(book.total(total.key)).marks[LEADERS] = {
+                with locked() as tx:
+                    tx.totals.save(tx.total(total.key)).marks[LEADERS] = {
                         scope: _of(total.period, scope) for scope in ("role", "scenario")
                     }
                 time.sleep(0.01)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from budgets.models import Run, Total
 from budgets.models.ledger import FOREVER
 from budgets.rules.amounts import Amounts, largest
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 
 RECENT_RUNS = 300
 LEAST_RUNS = 10
@@ -47,15 +47,15 @@ class Spread:
         return min(-(-cap // step) * step, largest("usd"))
 
 
-def recent(book: Book, scenario: str) -> list[RunCost]:
+def recent(tx: Transaction, scenario: str) -> list[RunCost]:
     """Of its latest runs, those that did some work and have ended."""
     latest = Run.objects.filter(scenario=scenario).order_by("-created_at")
     runs = [
         (id, state, created_at)
         for id, state, created_at in latest.values_list("id", "state", "created_at")[:RECENT_RUNS]
         if state not in Run.UNFINISHED
-        or (state == Run.State.RUNNING and book.now - created_at > TAKEN_AS_ENDED)
+        or (state == Run.State.RUNNING and tx.now - created_at > TAKEN_AS_ENDED)
     ]
-    totals = book.totals.get_all(Total.key_of(FOREVER, "run", run[0]) for run in runs)
+    totals = tx.totals.get_all(Total.key_of(FOREVER, "run", run[0]) for run in runs)
     spent = {total.name: total.spent for total in totals if total.spent}
     return [RunCost(*run, spent[run[0]]) for run in runs if run[0] in spent]

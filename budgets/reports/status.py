@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from budgets.accounting.balances import limits_of, standings_in, total_key
+from budgets.accounting.balances import balances_in, limits_of, total_key
 from budgets.approvals import incidents
 from budgets.models import Run, Total
 from budgets.models.ledger import FOREVER
 from budgets.rules.amounts import to_text
 from budgets.rules.errors import Invalid
-from budgets.rules.verdict import Standing
+from budgets.rules.verdict import Balance
 from budgets.rules.windows import WINDOWS
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 
 # The brain, a role or a scenario, as (scope, name, ""), or a run, as ("scenario", name, id).
 Subject = tuple[str, str, str]
@@ -19,14 +19,14 @@ Subject = tuple[str, str, str]
 PAGE_SUBJECTS = 200
 
 
-def names(book: Book, scope: str) -> list[str]:
+def names(tx: Transaction, scope: str) -> list[str]:
     """The roles or scenarios that have been seen, have a limit, or are frozen."""
     seen = Total.objects.filter(period=FOREVER, scope=scope).values_list("name", flat=True)
-    named = (slot[1] for slot in (*book.config.limits, *book.rules.frozen) if slot[0] == scope)
+    named = (slot[1] for slot in (*tx.config.limits, *tx.rules.frozen) if slot[0] == scope)
     return sorted({*seen, *named} - {""})
 
 
-def subjects(book: Book, scope: str = "", name: str = "", run: str = "") -> list[Subject]:
+def subjects(tx: Transaction, scope: str = "", name: str = "", run: str = "") -> list[Subject]:
     """The brain, the roles, the scenarios and the unfinished runs, narrowed by what is given."""
     found: list[Subject] = []
     if not run:
@@ -35,7 +35,7 @@ def subjects(book: Book, scope: str = "", name: str = "", run: str = "") -> list
             if scope == kind and name:
                 found.append((kind, name, ""))
             elif scope in ("", kind):
-                found += [(kind, each, "") for each in names(book, kind) if name in ("", each)]
+                found += [(kind, each, "") for each in names(tx, kind) if name in ("", each)]
     if scope in ("", "scenario"):
         runs = Run.objects.filter(id=run) if run else Run.objects.filter(state__in=Run.UNFINISHED)
         runs = runs.filter(scenario=name) if name else runs
@@ -43,53 +43,54 @@ def subjects(book: Book, scope: str = "", name: str = "", run: str = "") -> list
     return found
 
 
-def standings(book: Book, subjects: Iterable[Subject]) -> list[Standing]:
+def balances(tx: Transaction, subjects: Iterable[Subject]) -> list[Balance]:
     """The budgets of many subjects, in a fixed number of queries."""
     subjects = list(subjects)
-    for run in book.runs.get_all(run for _, _, run in subjects):
-        book.totals.want(Total.key_of(FOREVER, "run", run.id))
+    for run in tx.runs.get_all(run for _, _, run in subjects):
+        tx.totals.want(Total.key_of(FOREVER, "run", run.id))
     for subject in subjects:
-        book.totals.want(*(total_key(book, budget) for budget, _ in limits_of(book, *subject)))
-    found = [s for subject in subjects for s in sorted(standings_in(book, *subject), key=_order)]
-    book.stops.want(*(incidents.latest_id(book, standing) for standing in found))
+        tx.totals.want(*(total_key(tx, budget) for budget, _ in limits_of(tx, *subject)))
+    found = [s for subject in subjects for s in sorted(balances_in(tx, *subject), key=_order)]
+    tx.incidents.want(*(incidents.latest_id(tx, balance) for balance in found))
     return found
 
 
 def page(
-    book: Book, scope: str = "", name: str = "", run: str = "", after: str = ""
+    tx: Transaction, scope: str = "", name: str = "", run: str = "", after: str = ""
 ) -> tuple[list[dict[str, Any]], str | None]:
     """One page of entries, and the cursor of the next."""
     start = _read_cursor(after)
-    rest = [s for s in subjects(book, scope, name, run) if _position(s) > start]
-    rest = [s for s in rest if s[2] or book.config.limits_of(s[0], s[1])]
-    entries = [entry(book, standing) for standing in standings(book, rest[:PAGE_SUBJECTS])]
+    rest = [s for s in subjects(tx, scope, name, run) if _position(s) > start]
+    rest = [s for s in rest if s[2] or tx.config.limits_of(s[0], s[1])]
+    entries = [entry(tx, balance) for balance in balances(tx, rest[:PAGE_SUBJECTS])]
     has_more = len(rest) > PAGE_SUBJECTS
     return entries, _position(rest[PAGE_SUBJECTS - 1]).encode().hex() if has_more else None
 
 
-def entry(book: Book, standing: Standing) -> dict[str, Any]:
-    budget, stop = standing.budget, incidents.current(book, standing)
+def entry(tx: Transaction, balance: Balance) -> dict[str, Any]:
+    budget, incident = balance.budget, incidents.current(tx, balance)
     return {
         "scope": budget.scope,
         "id": budget.name or None,
         "window": budget.window,
         "unit": budget.unit,
         "run": budget.run or None,
-        "spent": to_text(standing.spent, budget.unit),
-        "reserved": to_text(standing.reserved, budget.unit),
-        "configured_limit": to_text(standing.configured, budget.unit),
-        "limit": to_text(standing.effective, budget.unit),
-        "raises": to_text(standing.raised, budget.unit),
-        "resets_at": standing.resets_at,
-        "tier": standing.tier,
-        "ceiling": standing.limit.ceiling,
-        "frozen": (budget.scope, budget.name) in book.rules.frozen,
-        "card": stop and {"id": stop.id, "status": stop.status, "refusals": stop.refusals},
+        "spent": to_text(balance.spent, budget.unit),
+        "reserved": to_text(balance.reserved, budget.unit),
+        "configured_limit": to_text(balance.configured, budget.unit),
+        "limit": to_text(balance.effective, budget.unit),
+        "raises": to_text(balance.raised, budget.unit),
+        "resets_at": balance.resets_at,
+        "tier": balance.tier,
+        "ceiling": balance.limit.ceiling,
+        "frozen": (budget.scope, budget.name) in tx.rules.frozen,
+        "card": incident
+        and {"id": incident.id, "status": incident.status, "refusals": incident.refusals},
     }
 
 
-def _order(standing: Standing) -> tuple[int, bool, str]:
-    budget = standing.budget
+def _order(balance: Balance) -> tuple[int, bool, str]:
+    budget = balance.budget
     return WINDOWS.index(budget.window), budget.unit != "usd", budget.unit
 
 

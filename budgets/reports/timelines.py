@@ -14,7 +14,7 @@ from budgets.reports.forecasts import DAY, key_in, roughly, spent_during
 from budgets.rules.amounts import COUNTED_UNITS, DOLLAR_UNITS, ONE
 from budgets.rules.limits import Budget
 from budgets.rules.windows import FOLLOWS, span_at
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 
 HOUR = timedelta(hours=1)
 # How many windows back a budget's page and a dry run look.
@@ -34,19 +34,19 @@ class Timeline(NamedTuple):
     averaged_until: datetime | None = None
 
 
-def timeline(book: Book, budget: Budget, spent: int) -> Timeline:
+def timeline(tx: Transaction, budget: Budget, spent: int) -> Timeline:
     """It is worked backwards from `spent`, so it ends there even if old rows are pruned."""
-    edges = _edges(book, budget)
-    starts = [edge for edge in edges[:-1] if edge <= book.now]
+    edges = _edges(tx, budget)
+    starts = [edge for edge in edges[:-1] if edge <= tx.now]
     if budget.window == "run" or FOLLOWS[budget.window] == "day":
         amounts, unread = _from_ledger(budget, starts)
     else:
-        amounts, unread = _from_totals(book, budget, starts), 0
+        amounts, unread = _from_totals(tx, budget, starts), 0
     points = [spent]
     for amount in reversed(amounts[unread:]):
         points.insert(0, points[0] - amount)
     points[:0] = [roughly(points[0] * place / unread, budget.unit) for place in range(unread)]
-    averaged_until = min(edges[unread], book.now) if unread else None
+    averaged_until = min(edges[unread], tx.now) if unread else None
     return Timeline(edges, [max(point, 0) for point in points], averaged_until)
 
 
@@ -58,44 +58,44 @@ def midnights(start: datetime, end: datetime, zone: ZoneInfo) -> list[datetime]:
     return edges
 
 
-def past_windows(book: Book, budget: Budget) -> list[tuple[Period, Total]]:
+def past_windows(tx: Transaction, budget: Budget) -> list[tuple[Period, Total]]:
     """Oldest first, and ending with the present one."""
     window = FOLLOWS[budget.window]
     if budget.run or window not in PAST:
         return []
-    past = Period.objects.filter(window=window, start__lte=book.now).order_by("-start")
+    past = Period.objects.filter(window=window, start__lte=tx.now).order_by("-start")
     periods = list(past[: PAST[window]])[::-1]
-    book.totals.want(*(key_in(budget, period.key) for period in periods))
-    return [(period, book.total(key_in(budget, period.key))) for period in periods]
+    tx.totals.want(*(key_in(budget, period.key) for period in periods))
+    return [(period, tx.total(key_in(budget, period.key))) for period in periods]
 
 
-def recent_totals(book: Book, budget: Budget) -> list[Total]:
+def recent_totals(tx: Transaction, budget: Budget) -> list[Total]:
     """Idle windows are not stored, so the past ones can reach further back than `PAST` says."""
     span = DAY * {"day": 1, "week": 7, "month": 30.5}[budget.window] * PAST[budget.window]
-    return [total for period, total in past_windows(book, budget) if period.end > book.now - span]
+    return [total for period, total in past_windows(tx, budget) if period.end > tx.now - span]
 
 
-def _edges(book: Book, budget: Budget) -> list[datetime]:
-    period, zone = book.periods.of(budget.window), book.calendar.zone
+def _edges(tx: Transaction, budget: Budget) -> list[datetime]:
+    period, zone = tx.periods.of(budget.window), tx.calendar.zone
     if period and period.window == "day":
         hours = round((period.end - period.start) / HOUR)
         return [*(period.start + HOUR * hour for hour in range(hours)), period.end]
     if period:
         return midnights(period.start, period.end, zone)
-    if run := book.runs.get(budget.run):
-        start = min(run.created_at, book.now)
-        length = max((run.changed_at if run.has_ended else book.now) - start, HOUR / 60)
+    if run := tx.runs.get(budget.run):
+        start = min(run.created_at, tx.now)
+        length = max((run.changed_at if run.has_ended else tx.now) - start, HOUR / 60)
         return [start + length * (place / RUN_SLICES) for place in range(RUN_SLICES + 1)]
-    first, last = (book.now + DAY * days for days in (-TOTAL_DAYS_BACK, TOTAL_DAYS_AHEAD))
+    first, last = (tx.now + DAY * days for days in (-TOTAL_DAYS_BACK, TOTAL_DAYS_AHEAD))
     return midnights(span_at("day", first, zone).start, span_at("day", last, zone).end, zone)
 
 
-def _from_totals(book: Book, budget: Budget, starts: list[datetime]) -> list[int]:
-    days = list(Period.objects.filter(window="day", start__gte=starts[0], start__lte=book.now))
-    book.totals.want(*(key_in(budget, day.key) for day in days))
+def _from_totals(tx: Transaction, budget: Budget, starts: list[datetime]) -> list[int]:
+    days = list(Period.objects.filter(window="day", start__gte=starts[0], start__lte=tx.now))
+    tx.totals.want(*(key_in(budget, day.key) for day in days))
     amounts = [0] * len(starts)
     for day in days:
-        amounts[bisect_right(starts, day.start) - 1] += spent_during(book, budget, day.key)
+        amounts[bisect_right(starts, day.start) - 1] += spent_during(tx, budget, day.key)
     return amounts
 
 

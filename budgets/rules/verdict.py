@@ -16,7 +16,7 @@ class Verdict(Enum):
 
 
 @dataclass(slots=True)
-class Standing:
+class Balance:
     budget: Budget
     limit: Limit
     tier: str

@@ -9,7 +9,7 @@ from budgets.models import Key, Payload, Run
 from budgets.rules.amounts import show
 from budgets.rules.errors import Rejected
 from budgets.runs import payloads, states
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,9 @@ class NewRun:
     lease_seconds: int | None = None
 
 
-def own_run(book: Book, key: Key, run_id: str) -> Run:
-    keys.check_live(book, key)
-    run = states.get(book, run_id)
+def own_run(tx: Transaction, key: Key, run_id: str) -> Run:
+    keys.check_live(tx, key)
+    run = states.get(tx, run_id)
     keys.check_run(key, run)
     return run
 
@@ -39,10 +39,10 @@ def visible_to(key: Key) -> QuerySet[Run]:
     return Run.objects.filter(role__in=["", *key.roles]) if key.roles else Run.objects.all()
 
 
-def create(book: Book, key: Key, new: NewRun) -> Run:
-    keys.check_live(book, key)
+def create(tx: Transaction, key: Key, new: NewRun) -> Run:
+    keys.check_live(tx, key)
     scenario = keys.scenario_for(key, new.scenario)
-    if run := book.runs.get(new.id):
+    if run := tx.runs.get(new.id):
         keys.check_run(key, run)
         _check_same(run, new, scenario)
         return run
@@ -55,80 +55,84 @@ def create(book: Book, key: Key, new: NewRun) -> Run:
         skip_if_stopped=new.skip_if_stopped,
         lease_seconds=None if new.submit else new.lease_seconds,
     )
-    states.begin(book, run)
+    states.begin(tx, run)
     if new.input != "null":
-        payloads.keep(book, run, Payload.Kind.START, "", new.input)
+        payloads.keep(tx, run, Payload.Kind.START, "", new.input)
     if new.submit:
-        states.make_ready(book, run, "it was submitted")
+        states.make_ready(tx, run, "it was submitted")
     return run
 
 
 def take_up(
-    book: Book, key: Key, run_id: str, runner: str, lease_seconds: int, cap: int | None = None
+    tx: Transaction, key: Key, run_id: str, runner: str, lease_seconds: int, cap: int | None = None
 ) -> Run:
     """Of several runners, the first gets the run. It may ask again, under the same name.
 
     A run that was submitted with no cap gets its runner's `cap`, before its first turn.
     """
-    run = own_run(book, key, run_id)
+    run = own_run(tx, key, run_id)
     states.check_unfinished(run)
     if run.state == Run.State.READY:
         if run.cap is None and not run.has_turns:
             run.cap = cap
-        states.take_up(book, run, runner, lease_seconds)
+        states.take_up(tx, run, runner, lease_seconds)
     elif run.state != Run.State.RUNNING or run.runner != runner:
         raise Rejected("not_ready", f'Run "{run.id}" is {run.state}, not ready.')
     return run
 
 
-def extend(book: Book, key: Key, run_id: str, lease: int, lease_seconds: int | None) -> Run:
-    run = own_run(book, key, run_id)
+def extend(tx: Transaction, key: Key, run_id: str, lease: int, lease_seconds: int | None) -> Run:
+    run = own_run(tx, key, run_id)
     states.check_lease(run, lease)
     run.lease_seconds = lease_seconds or run.lease_seconds
-    states.renew_lease(book, run)
+    states.renew_lease(tx, run)
     return run
 
 
-def save_step(book: Book, key: Key, run_id: str, name: str, body: str, lease: int | None) -> Run:
+def save_step(
+    tx: Transaction, key: Key, run_id: str, name: str, body: str, lease: int | None
+) -> Run:
     """The work is done and paid for, so it is kept even if the run has paused or ended."""
-    run = own_run(book, key, run_id)
+    run = own_run(tx, key, run_id)
     states.check_lease(run, lease)
     if not payloads.is_repeat(run, Payload.Kind.STEP, name, body):
         payloads.check_room(run, Payload.Kind.STEP, payloads.MAX_STEPS)
-        payloads.keep(book, run, Payload.Kind.STEP, name, body)
+        payloads.keep(tx, run, Payload.Kind.STEP, name, body)
     return run
 
 
-def queue_input(book: Book, key: Key, run_id: str, name: str, body: str) -> Run:
-    run = own_run(book, key, run_id)
+def queue_input(tx: Transaction, key: Key, run_id: str, name: str, body: str) -> Run:
+    run = own_run(tx, key, run_id)
     if not payloads.is_repeat(run, Payload.Kind.INPUT, name, body):
         states.check_unfinished(run)
         payloads.check_room(run, Payload.Kind.INPUT, payloads.MAX_QUEUED)
-        payloads.keep(book, run, Payload.Kind.INPUT, name, body)
+        payloads.keep(tx, run, Payload.Kind.INPUT, name, body)
         run.has_input = True
-        book.runs.save(run)
+        tx.runs.save(run)
     return run
 
 
 def end(
-    book: Book, key: Key, run_id: str, state: str, result: str, message: str, lease: int | None
+    tx: Transaction, key: Key, run_id: str, state: str, result: str, message: str, lease: int | None
 ) -> Run:
-    run = own_run(book, key, run_id)
+    run = own_run(tx, key, run_id)
     states.check_lease(run, lease)
     if run.state == state and payloads.is_repeat(run, Payload.Kind.RESULT, "", result):
         return run
     states.check_unfinished(run)
-    payloads.keep(book, run, Payload.Kind.RESULT, "", result)
-    states.end(book, run, state, message)
+    payloads.keep(tx, run, Payload.Kind.RESULT, "", result)
+    states.end(tx, run, state, message)
     return run
 
 
-def pause_for_credit(book: Book, key: Key, run_id: str, provider: str, lease: int | None) -> Run:
-    run = own_run(book, key, run_id)
+def pause_for_credit(
+    tx: Transaction, key: Key, run_id: str, provider: str, lease: int | None
+) -> Run:
+    run = own_run(tx, key, run_id)
     states.check_lease(run, lease)
     if run.kind == "workflow" and not run.has_ended:
         message = f"The account at {provider} is out of credit. Top it up, then resume the run."
-        states.pause(book, run, "credit", message)
+        states.pause(tx, run, "credit", message)
     return run
 
 

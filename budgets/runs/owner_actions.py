@@ -5,43 +5,43 @@ from budgets.models import Event, Run
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Rejected
 from budgets.runs import resuming, states
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 
 
-def resume(book: Book, actor: Actor, run_id: str, revision: int) -> Run:
+def resume(tx: Transaction, actor: Actor, run_id: str, revision: int) -> Run:
     """Check the run's refused turn again. It stays paused if that still does not fit."""
-    run = _paused_as_seen(book, run_id, revision)
-    resuming.recheck(book, run, "it was resumed", actor)
+    run = _paused_as_seen(tx, run_id, revision)
+    resuming.recheck(tx, run, "it was resumed", actor)
     return run
 
 
-def release(book: Book, actor: Actor, run_id: str, revision: int) -> Run:
+def release(tx: Transaction, actor: Actor, run_id: str, revision: int) -> Run:
     """Buy the run one turn, with its sub-agents, past every budget."""
-    run = _paused_as_seen(book, run_id, revision)
+    run = _paused_as_seen(tx, run_id, revision)
     need = Need(**run.need) if run.need else Need(run.role, run.scenario)
-    if frozen := frozen_subjects(book, need):
+    if frozen := frozen_subjects(tx, need):
         message = f"A release does not pass a freeze. Unfreeze {' and '.join(frozen)} first."
         raise Rejected("frozen", message)
     run.released, run.message = True, ""
-    states.emit(book, run, Event.Type.RUN_RELEASED, "was released for one turn", actor)
-    states.make_ready(book, run, "it was released")
+    states.emit(tx, run, Event.Type.RUN_RELEASED, "was released for one turn", actor)
+    states.make_ready(tx, run, "it was released")
     return run
 
 
-def accept_partial(book: Book, actor: Actor, run_id: str, revision: int | None = None) -> Run:
-    run = _as_seen(book, run_id, revision)
-    states.end(book, run, Run.State.PARTIAL, "An owner accepted the partial result.", actor)
+def accept_partial(tx: Transaction, actor: Actor, run_id: str, revision: int | None = None) -> Run:
+    run = _as_seen(tx, run_id, revision)
+    states.end(tx, run, Run.State.PARTIAL, "An owner accepted the partial result.", actor)
     return run
 
 
-def cancel(book: Book, actor: Actor, run_id: str, revision: int | None = None) -> Run:
-    run = _as_seen(book, run_id, revision)
-    states.end(book, run, Run.State.CANCELLED, "An owner cancelled it.", actor)
+def cancel(tx: Transaction, actor: Actor, run_id: str, revision: int | None = None) -> Run:
+    run = _as_seen(tx, run_id, revision)
+    states.end(tx, run, Run.State.CANCELLED, "An owner cancelled it.", actor)
     return run
 
 
-def _as_seen(book: Book, run_id: str, revision: int | None) -> Run:
-    run = states.get(book, run_id)
+def _as_seen(tx: Transaction, run_id: str, revision: int | None) -> Run:
+    run = states.get(tx, run_id)
     states.check_unfinished(run)
     if revision not in (None, run.revision):
         message = (
@@ -52,8 +52,8 @@ def _as_seen(book: Book, run_id: str, revision: int | None) -> Run:
     return run
 
 
-def _paused_as_seen(book: Book, run_id: str, revision: int) -> Run:
-    run = _as_seen(book, run_id, revision)
+def _paused_as_seen(tx: Transaction, run_id: str, revision: int) -> Run:
+    run = _as_seen(tx, run_id, revision)
     if run.state != Run.State.PAUSED:
         raise Rejected("conflict", f'Run "{run.id}" is {run.state}, not paused.')
     return run

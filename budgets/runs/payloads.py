@@ -5,7 +5,7 @@ from typing import Any
 
 from budgets.models import Payload, Run, Turn
 from budgets.rules.errors import Invalid, Rejected
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 
 MAX_BYTES = 256 * 1024
 MAX_STEPS = 10_000
@@ -37,8 +37,8 @@ def is_repeat(run: Run, kind: str, name: str, body: str) -> bool:
     return kept is not None
 
 
-def keep(book: Book, run: Run, kind: str, name: str, body: str) -> None:
-    Payload.objects.create(run=run.id, kind=kind, name=name, body=body, at=book.now)
+def keep(tx: Transaction, run: Run, kind: str, name: str, body: str) -> None:
+    Payload.objects.create(run=run.id, kind=kind, name=name, body=body, at=tx.now)
 
 
 def check_room(run: Run, kind: str, most: int) -> None:
@@ -47,18 +47,18 @@ def check_room(run: Run, kind: str, most: int) -> None:
         raise Rejected("too_large", message)
 
 
-def hand_over_input(book: Book, run: Run, turn: Turn) -> None:
+def hand_over_input(tx: Transaction, run: Run, turn: Turn) -> None:
     Payload.objects.filter(run=run.id, kind=Payload.Kind.INPUT, turn="").update(turn=turn.id)
     turn.took_input, run.has_input = True, False
-    book.runs.save(run)
+    tx.runs.save(run)
 
 
-def take_back_input(book: Book, turn: Turn) -> None:
+def take_back_input(tx: Transaction, turn: Turn) -> None:
     """Queue again what was handed to a turn that never ran, or whose caller has died."""
-    if turn.took_input and (run := book.runs.get(turn.run)):
+    if turn.took_input and (run := tx.runs.get(turn.run)):
         Payload.objects.filter(run=run.id, kind=Payload.Kind.INPUT, turn=turn.id).update(turn="")
         turn.took_input, run.has_input = False, True
-        book.runs.save(run)
+        tx.runs.save(run)
 
 
 def input_of(turn: Turn) -> list[Any]:

@@ -6,7 +6,7 @@ from typing import Any
 from budgets.models import Payload, Run, Total
 from budgets.models.ledger import FOREVER
 from budgets.rules.amounts import to_text, to_texts
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 
 
 def state(run: Run) -> dict[str, Any]:
@@ -14,13 +14,13 @@ def state(run: Run) -> dict[str, Any]:
     return {"id": run.id, "state": run.state, "pause_reason": reason, "revision": run.revision}
 
 
-def totals(book: Book, runs: Sequence[Run]) -> list[Total]:
+def totals(tx: Transaction, runs: Sequence[Run]) -> list[Total]:
     keys = [Total.key_of(FOREVER, "run", run.id) for run in runs]
-    book.totals.want(*keys)
-    return [book.total(key) for key in keys]
+    tx.totals.want(*keys)
+    return [tx.total(key) for key in keys]
 
 
-def summaries(book: Book, runs: Sequence[Run]) -> list[dict[str, Any]]:
+def summaries(tx: Transaction, runs: Sequence[Run]) -> list[dict[str, Any]]:
     return [
         {
             **state(run),
@@ -34,12 +34,12 @@ def summaries(book: Book, runs: Sequence[Run]) -> list[dict[str, Any]]:
             "created_at": run.created_at,
             "changed_at": run.changed_at,
         }
-        for run, total in zip(runs, totals(book, runs), strict=True)
+        for run, total in zip(runs, totals(tx, runs), strict=True)
     ]
 
 
-def details(book: Book, run: Run) -> dict[str, Any]:
+def details(tx: Transaction, run: Run) -> dict[str, Any]:
     ends = Payload.objects.filter(run=run.id, kind__in=[Payload.Kind.START, Payload.Kind.RESULT])
     values = {payload.kind: payload.value for payload in ends}
     kept = {"input": values.get(Payload.Kind.START), "result": values.get(Payload.Kind.RESULT)}
-    return {**summaries(book, [run])[0], **kept}
+    return {**summaries(tx, [run])[0], **kept}

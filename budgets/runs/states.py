@@ -4,16 +4,16 @@ from datetime import timedelta
 
 from budgets.accounting.balances import Need
 from budgets.approvals import lifecycle
-from budgets.models import Event, Request, Run, Stop, Total
+from budgets.models import Event, Incident, Request, Run, Total
 from budgets.models.ledger import FOREVER
 from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.errors import Rejected
-from budgets.rules.verdict import Standing
-from budgets.store.transaction import Book
+from budgets.rules.verdict import Balance
+from budgets.store.transaction import Transaction
 
 
-def get(book: Book, run_id: str) -> Run:
-    if run := book.runs.get(run_id):
+def get(tx: Transaction, run_id: str) -> Run:
+    if run := tx.runs.get(run_id):
         return run
     raise Rejected("not_found", f'There is no run "{run_id}".', field="run")
 
@@ -29,88 +29,90 @@ def check_lease(run: Run, lease: int | None) -> None:
         raise Rejected("stale_lease", message, field="lease")
 
 
-def begin(book: Book, run: Run) -> Run:
-    run.created_at, run.revision = book.now, 0
+def begin(tx: Transaction, run: Run) -> Run:
+    run.created_at, run.revision = tx.now, 0
     if run.scenario:
         # Lists the scenario among those seen, even if none of its turns is ever admitted.
-        book.totals.save(book.total(Total.key_of(FOREVER, "scenario", run.scenario)))
-    _move(book, run, Run.State.RUNNING, Event.Type.RUN_CREATED, "was created")
+        tx.totals.save(tx.total(Total.key_of(FOREVER, "scenario", run.scenario)))
+    _move(tx, run, Run.State.RUNNING, Event.Type.RUN_CREATED, "was created")
     return run
 
 
-def pause(book: Book, run: Run, reason: str, message: str) -> None:
+def pause(tx: Transaction, run: Run, reason: str, message: str) -> None:
     was = run.state, run.pause_reason
     run.pause_reason, run.message = reason, message
-    book.runs.save(run)
+    tx.runs.save(run)
     if was != (Run.State.PAUSED, reason):
-        _move(book, run, Run.State.PAUSED, Event.Type.RUN_PAUSED, "was paused")
+        _move(tx, run, Run.State.PAUSED, Event.Type.RUN_PAUSED, "was paused")
 
 
-def pause_for_budget(book: Book, run: Run, need: Need, blocking: list[Standing]) -> None:
+def pause_for_budget(tx: Transaction, run: Run, need: Need, blocking: list[Balance]) -> None:
     run.need, run.blocked_by = need.as_json(), [list(s.budget) for s in blocking]
-    run.manual = any(standing.limit.resume == "manual" for standing in blocking)
+    run.manual = any(balance.limit.resume == "manual" for balance in blocking)
     if run.manual:
         ways = "It goes on when an owner raises the budget from its card, or resumes the run."
-    elif all(standing.resets_at for standing in blocking):
+    elif all(balance.resets_at for balance in blocking):
         ways = "It goes on after a raise, a higher limit, or when the window refills."
     else:
         ways = "It goes on after a raise or a higher limit."
     others = "An owner can also release one turn, accept the partial result, or cancel it."
-    pause(book, run, "budget", f"Stopped by {'; '.join(map(str, blocking))}. {ways} {others}")
+    pause(tx, run, "budget", f"Stopped by {'; '.join(map(str, blocking))}. {ways} {others}")
 
 
-def pause_for_freeze(book: Book, run: Run, need: Need, frozen: list[str]) -> None:
+def pause_for_freeze(tx: Transaction, run: Run, need: Need, frozen: list[str]) -> None:
     run.need, run.blocked_by, run.manual = need.as_json(), [], False
     message = f"An owner has frozen {' and '.join(frozen)}. The run goes on when that is lifted."
-    pause(book, run, "frozen", message)
+    pause(tx, run, "frozen", message)
 
 
-def make_ready(book: Book, run: Run, why: str, actor: Actor = NOBODY) -> None:
+def make_ready(tx: Transaction, run: Run, why: str, actor: Actor = NOBODY) -> None:
     run.message = ""
-    _move(book, run, Run.State.READY, Event.Type.RUN_READY, f"is ready: {why}", actor)
-    book.wake_waiters()
+    _move(tx, run, Run.State.READY, Event.Type.RUN_READY, f"is ready: {why}", actor)
+    tx.wake_waiters()
 
 
-def take_up(book: Book, run: Run, runner: str, lease_seconds: int | None) -> None:
+def take_up(tx: Transaction, run: Run, runner: str, lease_seconds: int | None) -> None:
     """Give the run to a new runner. Every earlier lease number is stale from now on."""
     run.lease += 1
     run.runner, run.lease_seconds = runner, lease_seconds
-    go_on(book, run)
+    go_on(tx, run)
 
 
-def go_on(book: Book, run: Run) -> None:
-    _move(book, run, Run.State.RUNNING, Event.Type.RUN_TAKEN_UP, "was taken up")
+def go_on(tx: Transaction, run: Run) -> None:
+    _move(tx, run, Run.State.RUNNING, Event.Type.RUN_TAKEN_UP, "was taken up")
 
 
-def renew_lease(book: Book, run: Run) -> None:
+def renew_lease(tx: Transaction, run: Run) -> None:
     is_leased = run.state == Run.State.RUNNING and run.lease_seconds and run.kind == "workflow"
     seconds = run.lease_seconds or 0
-    run.lease_expires_at = book.now + timedelta(seconds=seconds) if is_leased else None
-    book.runs.save(run)
+    run.lease_expires_at = tx.now + timedelta(seconds=seconds) if is_leased else None
+    tx.runs.save(run)
 
 
-def end(book: Book, run: Run, state: str, message: str = "", actor: Actor = NOBODY) -> None:
+def end(tx: Transaction, run: Run, state: str, message: str = "", actor: Actor = NOBODY) -> None:
     run.message, run.released = message, False
-    _move(book, run, state, Event.Type.RUN_ENDED, f"ended as {state}", actor)
+    _move(tx, run, state, Event.Type.RUN_ENDED, f"ended as {state}", actor)
     if actor.name:
-        book.wake_waiters()
-    pending = {"run": run.id, "status": Stop.Status.PENDING}
-    for stop in book.stops.select(Stop.objects.filter(**pending)):
-        lifecycle.close(book, stop, Stop.Status.CLOSED, f"The run has ended as {state}.")
+        tx.wake_waiters()
+    pending = {"run": run.id, "status": Incident.Status.PENDING}
+    for incident in tx.incidents.select(Incident.objects.filter(**pending)):
+        lifecycle.close(tx, incident, Incident.Status.CLOSED, f"The run has ended as {state}.")
     for request in Request.objects.filter(**pending):
-        lifecycle.close(book, request, Request.Status.EXPIRED, f"The run has ended as {state}.")
+        lifecycle.close(tx, request, Request.Status.EXPIRED, f"The run has ended as {state}.")
 
 
-def _move(book: Book, run: Run, state: str, type: str, what: str, actor: Actor = NOBODY) -> None:
-    run.state, run.changed_at = state, book.now
+def _move(
+    tx: Transaction, run: Run, state: str, type: str, what: str, actor: Actor = NOBODY
+) -> None:
+    run.state, run.changed_at = state, tx.now
     run.revision += 1
     if state != Run.State.PAUSED:
         run.pause_reason, run.need, run.blocked_by, run.manual = "", {}, [], False
-    renew_lease(book, run)
-    emit(book, run, type, what, actor)
+    renew_lease(tx, run)
+    emit(tx, run, type, what, actor)
 
 
-def emit(book: Book, run: Run, type: str, what: str, actor: Actor = NOBODY) -> None:
+def emit(tx: Transaction, run: Run, type: str, what: str, actor: Actor = NOBODY) -> None:
     data = {
         "run": run.id,
         "scenario": run.scenario or None,
@@ -119,4 +121,4 @@ def emit(book: Book, run: Run, type: str, what: str, actor: Actor = NOBODY) -> N
         "revision": run.revision,
     }
     summary = f"Run {run.id} {what}. {run.message}".strip()
-    book.emit(type, summary, data, actor, scenario=run.scenario, run=run.id)
+    tx.emit(type, summary, data, actor, scenario=run.scenario, run=run.id)

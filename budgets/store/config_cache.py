@@ -11,7 +11,7 @@ from budgets.rules.windows import CALENDAR_WINDOWS
 
 
 @dataclass(frozen=True)
-class Rulebook:
+class CachedConfig:
     revision: str = ""
     config: Config = field(default_factory=Config)
     frozen: frozenset[tuple[str, str]] = frozenset()
@@ -21,15 +21,15 @@ class Rulebook:
     periods: tuple[Period, ...] = ()
 
 
-_latest = Rulebook()
+_latest = CachedConfig()
 
 
-def latest() -> Rulebook:
+def latest() -> CachedConfig:
     """The copy that this process used last. It costs nothing, and may be out of date."""
     return _latest
 
 
-def of(brain: Brain) -> Rulebook:
+def of(brain: Brain) -> CachedConfig:
     global _latest
     rules = _latest
     if rules.revision != brain.revision:
@@ -37,7 +37,7 @@ def of(brain: Brain) -> Rulebook:
     return rules
 
 
-def _load(brain: Brain) -> Rulebook:
+def _load(brain: Brain) -> CachedConfig:
     limits = {
         Slot(row.scope, row.name, row.window, row.unit): Limit(
             row.amount, Decimal(row.warn_at), row.ceiling, row.resume, row.counts, row.since
@@ -46,7 +46,7 @@ def _load(brain: Brain) -> Rulebook:
     }
     rates = {row.model: Rate(**row.prices) for row in StoredRate.objects.all()}
     newest = Period.objects.order_by("-start")
-    return Rulebook(
+    return CachedConfig(
         revision=brain.revision,
         config=Config(brain.timezone, limits, rates),
         frozen=frozenset(Freeze.objects.values_list("scope", "name")),

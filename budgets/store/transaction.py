@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from django.db import transaction
 from django.utils import timezone
 
-from budgets.models import Brain, Entry, Event, Run, Session, Share, Stop, Total, Turn
+from budgets.models import Brain, Entry, Event, Incident, Run, Session, Share, Total, Turn
 from budgets.models.ledger import FOREVER, LEADERS
 from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.names import new_id
@@ -49,7 +49,7 @@ class HotRows:
         return self.totals.saves + self.shares.saves + self.runs.saves
 
 
-class Book:
+class Transaction:
     """Rows are loaded once, changed in memory, and written together at the end.
 
     Whatever changes a book makes all its checks first: a book is shared by a whole batch of
@@ -65,7 +65,7 @@ class Book:
         self.turns = Rows(Turn)
         self.attempts = Rows(Turn, by="opens_attempt")
         self.reports = Rows(Entry, by="report")
-        self.stops = Rows(Stop)
+        self.incidents = Rows(Incident)
         self.entries: list[Entry] = []
         self.has_expired_turns = False
         self._events: list[Event] = []
@@ -140,7 +140,7 @@ class Book:
         if self._saves != self.hot.saves:
             self.brain.stamp = self.hot.stamp = new_id()
             self.save_brain()
-        seen = self.totals, self.shares, self.sessions, self.turns, self.runs, self.stops
+        seen = self.totals, self.shares, self.sessions, self.turns, self.runs, self.incidents
         brain = [self.brain] * self._brain_changed
         bulk_sql.store(*(rows.take_changed() for rows in seen), self.entries, self._events, brain)
         if self._events:
@@ -167,19 +167,19 @@ def _total_keys(
 
 
 @contextmanager
-def locked(kept: HotRows | None = None) -> Iterator[Book]:
+def locked(kept: HotRows | None = None) -> Iterator[Transaction]:
     """Take the one lock. The book is on disk when the block ends. Make no network call inside."""
     # On SQLite, beginning the transaction is what takes the lock.
     with transaction.atomic():
         if not (found := bulk_sql.load(Brain, "id", [1], lock=True)):
             Brain.objects.bulk_create([Brain()], ignore_conflicts=True)
             found = bulk_sql.load(Brain, "id", [1], lock=True)
-        book = Book(found[0], kept)
-        book.store_periods()
-        yield book
-        book.flush()
+        tx = Transaction(found[0], kept)
+        tx.store_periods()
+        yield tx
+        tx.flush()
 
 
-def read() -> Book:
+def read() -> Transaction:
     """A book to look at. It takes no lock, and nothing in it is written."""
-    return Book(next(iter(bulk_sql.load(Brain, "id", [1])), None) or Brain())
+    return Transaction(next(iter(bulk_sql.load(Brain, "id", [1])), None) or Brain())

@@ -15,7 +15,7 @@ from django.db import connection
 
 from budgets.rules.errors import Rejected, Unavailable
 from budgets.store.connections import DATABASE_AWAY, LOCK_SECONDS, give_way
-from budgets.store.transaction import Book, HotRows, locked
+from budgets.store.transaction import HotRows, Transaction, locked
 
 T = TypeVar("T")
 
@@ -36,22 +36,22 @@ class Command(Generic[T]):
     a batch are prepared in step, so that each table is read once for all of them.
     """
 
-    apply: Callable[[Book], T]
-    prepare: Callable[[Book], Iterable[None]] = lambda book: ()
+    apply: Callable[[Transaction], T]
+    prepare: Callable[[Transaction], Iterable[None]] = lambda tx: ()
 
     def commit(self) -> T:
         """Run it now, alone."""
-        with _locked() as book:
-            return self.apply(book)
+        with _locked() as tx:
+            return self.apply(tx)
 
 
 @contextmanager
-def _locked() -> Iterator[Book]:
+def _locked() -> Iterator[Transaction]:
     """Starts from the rows of this thread's last commit, unless someone else has written since."""
     kept: HotRows | None = vars(_this_thread).pop("kept", None)
-    with locked(kept if kept and time.monotonic() - kept.read_at < KEEP_SECONDS else None) as book:
-        yield book
-    _this_thread.kept = book.hot
+    with locked(kept if kept and time.monotonic() - kept.read_at < KEEP_SECONDS else None) as tx:
+        yield tx
+    _this_thread.kept = tx.hot
 
 
 def commit_all(commands: Sequence[Command[Any]]) -> list[Any]:
@@ -59,10 +59,10 @@ def commit_all(commands: Sequence[Command[Any]]) -> list[Any]:
     was_connected = connection.connection is not None
     started = time.monotonic()
     try:
-        with _locked() as book:
-            for _ in zip_longest(*(command.prepare(book) for command in commands)):
+        with _locked() as tx:
+            for _ in zip_longest(*(command.prepare(tx) for command in commands)):
                 pass
-            return [_apply(command, book) for command in commands]
+            return [_apply(command, tx) for command in commands]
     except DATABASE_AWAY as error:
         connection.close()
         # A connection that died while it was idle says nothing about the database now.
@@ -76,9 +76,9 @@ def commit_all(commands: Sequence[Command[Any]]) -> list[Any]:
         return [commit_all([command])[0] for command in commands]
 
 
-def _apply(command: Command[T], book: Book) -> T | Rejected:
+def _apply(command: Command[T], tx: Transaction) -> T | Rejected:
     try:
-        return command.apply(book)
+        return command.apply(tx)
     except Rejected as rejected:
         return rejected
 

@@ -7,13 +7,13 @@ from functools import partial
 
 from budgets import keys
 from budgets.accounting import ledger, warnings
-from budgets.accounting.balances import Need, frozen_subjects, standing_of, standings_for
+from budgets.accounting.balances import Need, balance_of, balances_for, frozen_subjects
 from budgets.models import Key, Run, Turn
 from budgets.rules.amounts import COUNTED_UNITS, ONE, add_to
 from budgets.rules.errors import Invalid, Rejected
-from budgets.rules.verdict import Standing, Verdict
+from budgets.rules.verdict import Balance, Verdict
 from budgets.runs import payloads, resuming, states
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 from budgets.store.writer import Command
 from budgets.turns import expiry
 from budgets.turns.refusals import Refusing
@@ -30,78 +30,80 @@ def admit(
     return Command(apply, partial(_prepare, key=key, ask=ask))
 
 
-def _prepare(book: Book, key: Key, ask: Ask) -> Iterator[None]:
-    book.turns.want(ask.id, ask.parent)
+def _prepare(tx: Transaction, key: Key, ask: Ask) -> Iterator[None]:
+    tx.turns.want(ask.id, ask.parent)
     yield
-    parent = book.turns.get(ask.parent)
+    parent = tx.turns.get(ask.parent)
     run_id = parent.run if parent else ask.run
-    book.turns.want(*parent.ancestors if parent else ())
-    book.runs.want(run_id)
-    book.attempts.want(_attempt_key(run_id, ask.attempt) if ask.attempt else "")
+    tx.turns.want(*parent.ancestors if parent else ())
+    tx.runs.want(run_id)
+    tx.attempts.want(_attempt_key(run_id, ask.attempt) if ask.attempt else "")
     yield
-    source = parent or book.runs.get(run_id)
+    source = parent or tx.runs.get(run_id)
     scenario = source.scenario if source else ask.scenario or key.scenario
     role = ask.role or keys.role_for(key, "")
-    book.totals.want(*book.total_keys(Need(role, scenario, run_id), book.now))
+    tx.totals.want(*tx.total_keys(Need(role, scenario, run_id), tx.now))
 
 
-def _admit(book: Book, key: Key, ask: Ask, will_wait: bool, has_asked: bool) -> Admitted | Refusal:
-    keys.check_live(book, key)
+def _admit(
+    tx: Transaction, key: Key, ask: Ask, will_wait: bool, has_asked: bool
+) -> Admitted | Refusal:
+    keys.check_live(tx, key)
     if ask.worst_case:
-        ask = replace(ask, reserve=ask.worst_case(book))
+        ask = replace(ask, reserve=ask.worst_case(tx))
     role = keys.role_for(key, ask.role)
-    if turn := book.turns.get(ask.id):
+    if turn := tx.turns.get(ask.id):
         keys.check_turn(key, turn, "id")
         if turn.ask_digest != ask.digest(role):
             raise conflict("turn", ask.id)
-        return _admitted(book, turn)
+        return _admitted(tx, turn)
 
-    parent = _parent(book, key, ask)
-    run = book.runs.get(parent.run if parent else ask.run)
+    parent = _parent(tx, key, ask)
+    run = tx.runs.get(parent.run if parent else ask.run)
     scenario = parent.scenario if parent else scenario_of(key, ask.scenario, run)
     if run:
         states.check_unfinished(run)
         states.check_lease(run, ask.lease)
-    ledger.check_units(book, ask.reserve, "reserve")
+    ledger.check_units(tx, ask.reserve, "reserve")
 
     if ask.run and not run:
-        run = states.begin(book, Run(id=ask.run, scenario=scenario, role=role))
-    attempt = _new_attempt(book, ask, run)
+        run = states.begin(tx, Run(id=ask.run, scenario=scenario, role=role))
+    attempt = _new_attempt(tx, ask, run)
     counted = dict.fromkeys(COUNTED_UNITS if attempt else ["turns"], ONE)
     ancestors = [*parent.ancestors, parent.id] if parent else []
     need = Need(role, scenario, run.id if run else "", _reserve(ask) | counted, ancestors)
     attended = ask.attended and not (run or parent or has_asked)
-    refuse = Refusing(book, need, run, attended, will_wait, has_asked)
+    refuse = Refusing(tx, need, run, attended, will_wait, has_asked)
 
-    if frozen := frozen_subjects(book, need):
+    if frozen := frozen_subjects(tx, need):
         return refuse.frozen(frozen)
-    is_covered = _is_under_release(book, ancestors)
-    if run and not is_covered and _stays_paused(book, run):
+    is_covered = _is_under_release(tx, ancestors)
+    if run and not is_covered and _stays_paused(tx, run):
         return refuse.paused(run)
     is_released = bool(run and run.released and not is_covered)
-    standings = _standings(book, need)
+    balances = _balances(tx, need)
     if not (is_covered or is_released):
-        if blocking := [s for s in standings if s.verdict is Verdict.REFUSED]:
+        if blocking := [s for s in balances if s.verdict is Verdict.REFUSED]:
             return refuse.spent(blocking)
-        if blocking := [s for s in standings if s.verdict is Verdict.BUSY]:
+        if blocking := [s for s in balances if s.verdict is Verdict.BUSY]:
             return refuse.busy(blocking)
 
-    turn = _open_turn(book, ask, need, attempt, is_released)
+    turn = _open_turn(tx, ask, need, attempt, is_released)
     if run:
-        _join_run(book, run, turn, ask.lease)
-    _warn_of_counts(book, need, standings)
-    return _admitted(book, turn)
+        _join_run(tx, run, turn, ask.lease)
+    _warn_of_counts(tx, need, balances)
+    return _admitted(tx, turn)
 
 
-def _admitted(book: Book, turn: Turn) -> Admitted:
-    run = book.runs.get(turn.run)
+def _admitted(tx: Transaction, turn: Turn) -> Admitted:
+    run = tx.runs.get(turn.run)
     return Admitted(turn, payloads.input_of(turn), run.lease if run else None)
 
 
-def _parent(book: Book, key: Key, ask: Ask) -> Turn | None:
+def _parent(tx: Transaction, key: Key, ask: Ask) -> Turn | None:
     if not ask.parent:
         return None
-    parent = book.turns.get(ask.parent)
+    parent = tx.turns.get(ask.parent)
     if parent is None:
         raise Rejected("not_found", f'There is no parent turn "{ask.parent}".', field="parent")
     keys.check_turn(key, parent, "parent")
@@ -125,37 +127,37 @@ def _attempt_key(run_id: str, attempt: str) -> str:
     return f"{run_id}/{attempt}"
 
 
-def _new_attempt(book: Book, ask: Ask, run: Run | None) -> str | None:
+def _new_attempt(tx: Transaction, ask: Ask, run: Run | None) -> str | None:
     """A run's first turn begins an attempt, and so does every attempt id not seen before."""
     key = _attempt_key(run.id if run else "", ask.attempt)
     if run and not run.has_turns:
         return key
-    return key if ask.attempt and not book.attempts.get(key) else None
+    return key if ask.attempt and not tx.attempts.get(key) else None
 
 
-def _is_under_release(book: Book, ancestors: list[str]) -> bool:
-    return any(t.released and t.state == Turn.State.OPEN for t in book.turns.get_all(ancestors))
+def _is_under_release(tx: Transaction, ancestors: list[str]) -> bool:
+    return any(t.released and t.state == Turn.State.OPEN for t in tx.turns.get_all(ancestors))
 
 
-def _stays_paused(book: Book, run: Run) -> bool:
+def _stays_paused(tx: Transaction, run: Run) -> bool:
     # A window may have turned before any worker has noticed.
-    if book.brain.review_due and run.pause_reason == "budget" and not run.manual:
-        resuming.recheck(book, run, "a new window began")
+    if tx.brain.review_due and run.pause_reason == "budget" and not run.manual:
+        resuming.recheck(tx, run, "a new window began")
     return run.state == Run.State.PAUSED
 
 
-def _standings(book: Book, need: Need) -> list[Standing]:
-    standings = standings_for(book, need)
-    if not book.has_expired_turns and any(s.verdict is Verdict.BUSY for s in standings):
-        expiry.expire_due(book)
-        return standings_for(book, need)
-    return standings
+def _balances(tx: Transaction, need: Need) -> list[Balance]:
+    balances = balances_for(tx, need)
+    if not tx.has_expired_turns and any(s.verdict is Verdict.BUSY for s in balances):
+        expiry.expire_due(tx)
+        return balances_for(tx, need)
+    return balances
 
 
-def _open_turn(book: Book, ask: Ask, need: Need, attempt: str | None, released: bool) -> Turn:
+def _open_turn(tx: Transaction, ask: Ask, need: Need, attempt: str | None, released: bool) -> Turn:
     turn = Turn(
         id=ask.id,
-        at=book.now,
+        at=tx.now,
         state=Turn.State.OPEN,
         role=need.role,
         scenario=need.scenario,
@@ -165,7 +167,7 @@ def _open_turn(book: Book, ask: Ask, need: Need, attempt: str | None, released: 
         opens_attempt=attempt,
         reserve=_reserve(ask),
         max_usd=ask.max_usd,
-        expires_at=book.now + timedelta(seconds=ask.ttl),
+        expires_at=tx.now + timedelta(seconds=ask.ttl),
         charge_on_expiry=ask.charge_on_expiry,
         provider=ask.provider,
         model=ask.model,
@@ -176,28 +178,28 @@ def _open_turn(book: Book, ask: Ask, need: Need, attempt: str | None, released: 
         cost_digest="",
     )
     counted = turn.counted
-    for total in book.totals_to_change(turn, turn.at):
+    for total in tx.totals_to_change(turn, turn.at):
         add_to(total.spent, counted)
         add_to(total.reserved, turn.reserve)
     if attempt:
-        book.attempts.remember(turn)
-    return book.turns.save(turn)
+        tx.attempts.remember(turn)
+    return tx.turns.save(turn)
 
 
-def _join_run(book: Book, run: Run, turn: Turn, lease: int | None) -> None:
+def _join_run(tx: Transaction, run: Run, turn: Turn, lease: int | None) -> None:
     if turn.released or not run.has_turns:
         run.released, run.has_turns, run.role = False, True, run.role or turn.role
-        book.runs.save(run)
+        tx.runs.save(run)
     if run.state == Run.State.READY:
         if lease is None:
-            states.take_up(book, run, "", None)
+            states.take_up(tx, run, "", None)
         else:
-            states.go_on(book, run)
+            states.go_on(tx, run)
     # The gateway has no way to show input to its caller.
     if run.has_input and not (turn.ancestors or turn.provider):
-        payloads.hand_over_input(book, run, turn)
+        payloads.hand_over_input(tx, run, turn)
 
 
-def _warn_of_counts(book: Book, need: Need, standings: list[Standing]) -> None:
-    counted = (standing_of(book, s.budget) for s in standings if s.budget.unit in COUNTED_UNITS)
-    warnings.after_spend(book, need, [standing for standing in counted if standing])
+def _warn_of_counts(tx: Transaction, need: Need, balances: list[Balance]) -> None:
+    counted = (balance_of(tx, s.budget) for s in balances if s.budget.unit in COUNTED_UNITS)
+    warnings.after_spend(tx, need, [balance for balance in counted if balance])

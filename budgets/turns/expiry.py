@@ -9,7 +9,7 @@ from budgets.models import Entry, Turn
 from budgets.rules.amounts import DOLLAR_UNITS, Amounts, add_to
 from budgets.rules.costs import Cost
 from budgets.runs import payloads
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 
 EXPIRY_BATCH = 500
 
@@ -18,34 +18,34 @@ def due(now: datetime) -> QuerySet[Turn]:
     return Turn.objects.filter(expires_at__isnull=False, expires_at__lte=now)
 
 
-def expire_due(book: Book) -> None:
-    book.has_expired_turns = True
-    turns = book.turns.select(due(book.now).order_by("expires_at")[:EXPIRY_BATCH])
+def expire_due(tx: Transaction) -> None:
+    tx.has_expired_turns = True
+    turns = tx.turns.select(due(tx.now).order_by("expires_at")[:EXPIRY_BATCH])
     for turn in turns:
-        ledger.want_rows(book, turn, turn.at, turn.model)
+        ledger.want_rows(tx, turn, turn.at, turn.model)
     for turn in turns:
-        close(book, turn, Turn.State.EXPIRED)
-        payloads.take_back_input(book, turn)
+        close(tx, turn, Turn.State.EXPIRED)
+        payloads.take_back_input(tx, turn)
         if turn.charge_on_expiry and turn.reserve:
             cost = _estimate(turn, turn.reserve, "The turn never reported what it cost.")
             turn.cost = cost.amounts
-            ledger.post(book, turn, turn.at, cost, Entry.Source.EXPIRY, **_columns(turn))
-            warnings.after_spend(book, turn)
+            ledger.post(tx, turn, turn.at, cost, Entry.Source.EXPIRY, **_columns(turn))
+            warnings.after_spend(tx, turn)
 
 
-def close(book: Book, turn: Turn, state: str) -> None:
+def close(tx: Transaction, turn: Turn, state: str) -> None:
     """Free what the turn holds: its reservation, or the estimate that it was charged instead."""
     if turn.state == Turn.State.OPEN and turn.reserve:
-        for total in book.totals_to_change(turn, turn.at):
+        for total in tx.totals_to_change(turn, turn.at):
             add_to(total.reserved, turn.reserve, -1)
     if turn.state == Turn.State.EXPIRED and turn.cost:
         refund = {unit: -amount for unit, amount in turn.cost.items()}
         cost = _estimate(turn, refund, "Takes back the estimate, now that the turn has reported.")
-        ledger.post(book, turn, turn.at, cost, Entry.Source.CORRECTION, **_columns(turn))
-        book.brain.review_due = True
-        book.wake_waiters()
+        ledger.post(tx, turn, turn.at, cost, Entry.Source.CORRECTION, **_columns(turn))
+        tx.brain.review_due = True
+        tx.wake_waiters()
     turn.state, turn.expires_at, turn.cost = state, None, {}
-    book.turns.save(turn)
+    tx.turns.save(turn)
 
 
 def _estimate(turn: Turn, amounts: Amounts, note: str) -> Cost:

@@ -2,43 +2,43 @@
 
 from dataclasses import dataclass
 
-from budgets.accounting.balances import Need, refusing
+from budgets.accounting.balances import Need, blocking_budgets
 from budgets.approvals import incidents
 from budgets.models import Run, Total
 from budgets.models.ledger import FOREVER
 from budgets.reports import status
-from budgets.rules.verdict import Standing, Verdict
+from budgets.rules.verdict import Balance, Verdict
 from budgets.runs import serializers, states
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 from budgets.turns.types import Refusal
 
 
 @dataclass(slots=True)
 class Refusing:
-    book: Book
+    tx: Transaction
     need: Need
     run: Run | None
     attended: bool
     will_wait: bool
     has_asked: bool
 
-    def busy(self, blocking: list[Standing]) -> Refusal:
+    def busy(self, blocking: list[Balance]) -> Refusal:
         message = f"Other turns have reserved what is left of {_listed(blocking)}. Try again soon."
         return self._answer(Verdict.BUSY.value, message, blocking)
 
     def frozen(self, subjects: list[str]) -> Refusal:
         message = f"An owner has frozen {' and '.join(subjects)}."
         if not self.will_wait and (run := self._run_to_pause(message)):
-            states.pause_for_freeze(self.book, run, self.need, subjects)
+            states.pause_for_freeze(self.tx, run, self.need, subjects)
         return self._answer("frozen", message, [])
 
-    def spent(self, blocking: list[Standing]) -> Refusal:
+    def spent(self, blocking: list[Balance]) -> Refusal:
         self._note_names()
         is_final = self._record(self.need, blocking)
         asked = "An owner has declined to raise it." if is_final else "A person has been asked."
         message = f"Out of budget: {_listed(blocking)}."
         if (is_final or not self.will_wait) and (run := self._run_to_pause(message)):
-            states.pause_for_budget(self.book, run, self.need, blocking)
+            states.pause_for_budget(self.tx, run, self.need, blocking)
         return self._answer(Verdict.REFUSED.value, f"{message} {asked}", blocking, is_final)
 
     def paused(self, run: Run) -> Refusal:
@@ -47,38 +47,38 @@ class Refusing:
             category = "frozen" if run.pause_reason == "frozen" else "credit_exhausted"
             return self._answer(category, message, [])
         need = Need(**run.need)
-        blocking = refusing(self.book, need)
+        blocking = blocking_budgets(self.tx, need)
         return self._answer(Verdict.REFUSED.value, message, blocking, self._record(need, blocking))
 
-    def _record(self, need: Need, blocking: list[Standing]) -> bool:
+    def _record(self, need: Need, blocking: list[Balance]) -> bool:
         """Returns whether one of the budgets has been cancelled."""
         options = {"attended": self.attended, "counts": not self.has_asked}
-        recorded = [incidents.record(self.book, standing, need, **options) for standing in blocking]
-        return not all(stop.is_pending for stop in recorded)
+        recorded = [incidents.record(self.tx, balance, need, **options) for balance in blocking]
+        return not all(incident.is_pending for incident in recorded)
 
     def _run_to_pause(self, message: str) -> Run | None:
         run = self.run
         if run is None or run.state == Run.State.PAUSED:
             return None
         if run.skip_if_stopped and not run.has_turns:
-            states.end(self.book, run, Run.State.SKIPPED, message)
+            states.end(self.tx, run, Run.State.SKIPPED, message)
             return None
         return run if run.kind == "workflow" else None
 
     def _note_names(self) -> None:
         """A name that has only ever been refused still has its budgets in the status."""
         for scope, name in (("role", self.need.role), ("scenario", self.need.scenario)):
-            if name and not (total := self.book.total(Total.key_of(FOREVER, scope, name))).spent:
-                self.book.totals.save(total)
+            if name and not (total := self.tx.total(Total.key_of(FOREVER, scope, name))).spent:
+                self.tx.totals.save(total)
 
     def _answer(
-        self, category: str, message: str, blocking: list[Standing], is_final: bool = False
+        self, category: str, message: str, blocking: list[Balance], is_final: bool = False
     ) -> Refusal:
         run = serializers.state(self.run) if self.run else None
-        budgets = [status.entry(self.book, standing) for standing in blocking]
-        decisions = self.book.brain.decisions
+        budgets = [status.entry(self.tx, balance) for balance in blocking]
+        decisions = self.tx.brain.decisions
         return Refusal(category, message, blocking, budgets, run, is_final, decisions)
 
 
-def _listed(standings: list[Standing]) -> str:
-    return "; ".join(map(str, standings))
+def _listed(balances: list[Balance]) -> str:
+    return "; ".join(map(str, balances))

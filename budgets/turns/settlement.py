@@ -12,7 +12,7 @@ from budgets.models import Entry, Key, Run, Session, Turn
 from budgets.rules.costs import Cost
 from budgets.rules.errors import Rejected
 from budgets.runs import payloads, states
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 from budgets.store.writer import Command
 from budgets.turns import expiry
 from budgets.turns.types import conflict, scenario_of, short_digest
@@ -36,18 +36,18 @@ class Report:
 def settle(key: Key | None, turn_id: str, cost: Cost) -> Command[Turn]:
     """Record what a turn cost, however late or large: that money is already spent."""
 
-    def apply(book: Book) -> Turn:
-        turn, digest = _own_turn(book, key, turn_id), _digest(cost)
+    def apply(tx: Transaction) -> Turn:
+        turn, digest = _own_turn(tx, key, turn_id), _digest(cost)
         if turn.state == Turn.State.SETTLED:
             if turn.cost_digest != digest:
                 raise conflict("settlement of turn", turn.id)
             return turn
-        ledger.check_units(book, cost.units, "usage")
-        expiry.close(book, turn, Turn.State.SETTLED)
-        booked = _growth(book, cost)
+        ledger.check_units(tx, cost.units, "usage")
+        expiry.close(tx, turn, Turn.State.SETTLED)
+        booked = _growth(tx, cost)
         turn.cost, turn.cost_digest = booked.amounts, digest
-        ledger.post(book, turn, turn.at, booked, Entry.Source.TURN, turn=turn.id, kind=turn.kind)
-        warnings.after_spend(book, turn)
+        ledger.post(tx, turn, turn.at, booked, Entry.Source.TURN, turn=turn.id, kind=turn.kind)
+        warnings.after_spend(tx, turn)
         return turn
 
     return Command(apply, partial(_prepare, turn_id=turn_id, model=cost.model))
@@ -56,24 +56,24 @@ def settle(key: Key | None, turn_id: str, cost: Cost) -> Command[Turn]:
 def void(key: Key | None, turn_id: str) -> Command[Turn]:
     """Free a turn that never ran. It still counts as an admitted turn."""
 
-    def apply(book: Book) -> Turn:
-        turn = _own_turn(book, key, turn_id)
+    def apply(tx: Transaction) -> Turn:
+        turn = _own_turn(tx, key, turn_id)
         if turn.state == Turn.State.SETTLED:
             raise Rejected("conflict", f'Turn "{turn.id}" is settled, so it cannot be voided.')
-        expiry.close(book, turn, Turn.State.VOIDED)
-        payloads.take_back_input(book, turn)
+        expiry.close(tx, turn, Turn.State.VOIDED)
+        payloads.take_back_input(tx, turn)
         return turn
 
     return Command(apply, partial(_prepare, turn_id=turn_id, model=""))
 
 
 def extend(key: Key | None, turn_id: str, ttl: int) -> Command[Turn]:
-    def apply(book: Book) -> Turn:
-        turn = _own_turn(book, key, turn_id)
+    def apply(tx: Transaction) -> Turn:
+        turn = _own_turn(tx, key, turn_id)
         if turn.state != Turn.State.OPEN:
             raise Rejected("conflict", f'Turn "{turn.id}" is {turn.state}, so it has no lease.')
-        turn.expires_at = book.now + timedelta(seconds=ttl)
-        return book.turns.save(turn)
+        turn.expires_at = tx.now + timedelta(seconds=ttl)
+        return tx.turns.save(turn)
 
     return Command(apply, partial(_prepare, turn_id=turn_id, model=""))
 
@@ -81,41 +81,41 @@ def extend(key: Key | None, turn_id: str, ttl: int) -> Command[Turn]:
 def record(key: Key, report: Report) -> Command[Entry]:
     """Record spend that had no turn. No budget refuses it."""
 
-    def prepare(book: Book) -> Iterator[None]:
-        book.reports.want(report.id)
-        book.runs.want(report.run)
+    def prepare(tx: Transaction) -> Iterator[None]:
+        tx.reports.want(report.id)
+        tx.runs.want(report.run)
         yield
-        run = book.runs.get(report.run)
+        run = tx.runs.get(report.run)
         scenario = run.scenario if run else report.scenario or key.scenario
         place = Need(report.role or keys.role_for(key, ""), scenario, report.run)
-        ledger.want_rows(book, place, book.now, report.cost.model)
+        ledger.want_rows(tx, place, tx.now, report.cost.model)
 
-    def apply(book: Book) -> Entry:
-        keys.check_live(book, key)
-        run = book.runs.get(report.run)
+    def apply(tx: Transaction) -> Entry:
+        keys.check_live(tx, key)
+        run = tx.runs.get(report.run)
         scenario = scenario_of(key, report.scenario, run)
         place = Need(keys.role_for(key, report.role), scenario, report.run)
         digest = short_digest(place, report.kind, _digest(report.cost))
-        if entry := book.reports.get(report.id):
+        if entry := tx.reports.get(report.id):
             if entry.digest != digest:
                 raise conflict("usage", report.id)
             return entry
-        ledger.check_units(book, report.cost.units, "usage")
+        ledger.check_units(tx, report.cost.units, "usage")
         if report.run and not run:
-            states.begin(book, Run(id=report.run, scenario=scenario, role=place.role))
+            states.begin(tx, Run(id=report.run, scenario=scenario, role=place.role))
         columns = {"kind": report.kind, "report": report.id, "digest": digest}
-        booked = _growth(book, report.cost)
-        entry = ledger.post(book, place, book.now, booked, Entry.Source.USAGE, **columns)
-        warnings.after_spend(book, place)
-        return book.reports.remember(entry)
+        booked = _growth(tx, report.cost)
+        entry = ledger.post(tx, place, tx.now, booked, Entry.Source.USAGE, **columns)
+        warnings.after_spend(tx, place)
+        return tx.reports.remember(entry)
 
     return Command(apply, prepare)
 
 
-def find_turn(book: Book, key: Key | None, turn_id: str) -> Turn:
+def find_turn(tx: Transaction, key: Key | None, turn_id: str) -> Turn:
     if key:
-        keys.check_live(book, key)
-    turn = book.turns.get(turn_id)
+        keys.check_live(tx, key)
+    turn = tx.turns.get(turn_id)
     if turn is None:
         raise Rejected("not_found", f'There is no turn "{turn_id}".', field="id")
     if key:
@@ -123,27 +123,27 @@ def find_turn(book: Book, key: Key | None, turn_id: str) -> Turn:
     return turn
 
 
-def _own_turn(book: Book, key: Key | None, turn_id: str) -> Turn:
-    turn = find_turn(book, key, turn_id)
+def _own_turn(tx: Transaction, key: Key | None, turn_id: str) -> Turn:
+    turn = find_turn(tx, key, turn_id)
     if key and turn.provider:
         raise Rejected("forbidden", f'Turn "{turn.id}" belongs to the gateway, which settles it.')
     return turn
 
 
-def _prepare(book: Book, turn_id: str, model: str) -> Iterator[None]:
-    book.turns.want(turn_id)
+def _prepare(tx: Transaction, turn_id: str, model: str) -> Iterator[None]:
+    tx.turns.want(turn_id)
     yield
-    if turn := book.turns.get(turn_id):
-        ledger.want_rows(book, turn, turn.at, model)
+    if turn := tx.turns.get(turn_id):
+        ledger.want_rows(tx, turn, turn.at, model)
 
 
-def _growth(book: Book, cost: Cost) -> Cost:
+def _growth(tx: Transaction, cost: Cost) -> Cost:
     """A running total that falls books nothing: it may be a crash's zero, or a late report."""
     if not cost.session:
         return cost
-    session = book.sessions.get(cost.session) or Session(cost.session, 0)
+    session = tx.sessions.get(cost.session) or Session(cost.session, 0)
     growth = max(cost.price - session.price, 0)
-    book.sessions.save(session).price += growth
+    tx.sessions.save(session).price += growth
     return replace(cost, price=growth)
 
 

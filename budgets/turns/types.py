@@ -9,8 +9,8 @@ from budgets import keys
 from budgets.models import Key, Run, Turn
 from budgets.rules.amounts import Amounts
 from budgets.rules.errors import Rejected
-from budgets.rules.verdict import Standing
-from budgets.store.transaction import Book
+from budgets.rules.verdict import Balance
+from budgets.store.transaction import Transaction
 
 DEFAULT_TTL = 15 * 60
 
@@ -34,7 +34,7 @@ class Ask:
     provider: str = ""
     model: str = ""
     # Gives `reserve` under the lock, so that it follows the owners' rates of that moment.
-    worst_case: Callable[[Book], Amounts] | None = None
+    worst_case: Callable[[Transaction], Amounts] | None = None
 
     def digest(self, role: str) -> str:
         content = [getattr(self, name) for name in self.__slots__ if name not in _NOT_CONTENT]
@@ -58,7 +58,7 @@ class Refusal:
 
     category: str
     message: str
-    standings: list[Standing] = field(default_factory=list)
+    balances: list[Balance] = field(default_factory=list)
     # The same budgets, as entries of the status.
     budgets: list[dict[str, Any]] = field(default_factory=list)
     run: dict[str, Any] | None = None

@@ -10,10 +10,10 @@ from typing import Any
 
 from django.db.models import Max
 
-from budgets.accounting.balances import standing_of
+from budgets.accounting.balances import balance_of
 from budgets.models import Event, Key
 from budgets.rules.errors import Unavailable
-from budgets.rules.verdict import Standing, Verdict
+from budgets.rules.verdict import Balance, Verdict
 from budgets.store.connections import in_thread
 from budgets.store.transaction import read
 from budgets.store.writer import writer
@@ -76,8 +76,8 @@ class _Waiter:
     @property
     def needs_room(self) -> bool:
         """Whether another turn's end could admit it, with no decision by anyone."""
-        standings = self.refusal.standings if self.refusal else []
-        return any(s.verdict is Verdict.BUSY or s.held for s in standings)
+        balances = self.refusal.balances if self.refusal else []
+        return any(s.verdict is Verdict.BUSY or s.held for s in balances)
 
 
 class Watch:
@@ -137,34 +137,34 @@ def _wake(waiters: list[_Waiter]) -> None:
 
 def _due(waiters: dict[_Waiter, bool]) -> tuple[list[_Waiter], float]:
     """The waiters that should ask again, and the processor time it took to find them."""
-    started, book = time.thread_time(), read()
+    started, tx = time.thread_time(), read()
     due, in_line, newest = [], [], None
     for waiter, needs_room in waiters.items():
         if waiter.refusal is None:
             newest = Event.objects.aggregate(id=Max("id"))["id"] or 0 if newest is None else newest
             due += [waiter] * (newest > waiter.cursor)
-        elif waiter.refusal.decisions != book.brain.decisions or book.calendar.unstored:
+        elif waiter.refusal.decisions != tx.brain.decisions or tx.calendar.unstored:
             due.append(waiter)
         elif needs_room:
-            in_line.append((waiter, waiter.refusal.standings))
-    budgets = {s.budget: s.total_key for _, standings in in_line for s in standings}
-    book.totals.want(*budgets.values())
-    book.runs.want(*(budget.run for budget in budgets))
-    fresh = {budget: standing_of(book, budget) for budget in budgets}
+            in_line.append((waiter, waiter.refusal.balances))
+    budgets = {s.budget: s.total_key for _, balances in in_line for s in balances}
+    tx.totals.want(*budgets.values())
+    tx.runs.want(*(budget.run for budget in budgets))
+    fresh = {budget: balance_of(tx, budget) for budget in budgets}
     # Oldest first, and only as many as there is room for.
     promised: Counter[object] = Counter()
-    for waiter, standings in in_line:
-        now = [_as_of(was, fresh[was.budget], promised[was.budget]) for was in standings]
-        verdicts = [standing.verdict for standing in now]
+    for waiter, balances in in_line:
+        now = [_as_of(was, fresh[was.budget], promised[was.budget]) for was in balances]
+        verdicts = [balance.verdict for balance in now]
         if all(verdict is Verdict.FITS for verdict in verdicts):
-            promised.update({standing.budget: standing.asked for standing in standings})
+            promised.update({balance.budget: balance.asked for balance in balances})
             due.append(waiter)
-        elif (Verdict.REFUSED in verdicts) != (standings[0].verdict is Verdict.REFUSED):
+        elif (Verdict.REFUSED in verdicts) != (balances[0].verdict is Verdict.REFUSED):
             due.append(waiter)
     return due, time.thread_time() - started
 
 
-def _as_of(was: Standing, now: Standing | None, promised: int) -> Standing:
+def _as_of(was: Balance, now: Balance | None, promised: int) -> Balance:
     now = now or was
     held = min(was.held, now.reserved)
     return replace(now, asked=was.asked, held=held, reserved=now.reserved + promised)

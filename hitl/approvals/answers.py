@@ -1,16 +1,16 @@
 """An owner's answer to a card, from any channel."""
 
-from budgets.accounting.balances import Need, limited, refusing
+from budgets.accounting.balances import Need, blocking_budgets, get_raisable_budget
 from budgets.approvals import agent_requests, incidents, lifecycle
 from budgets.controls import apply_limits, raises
-from budgets.models import Question, Request, Run, Stop
+from budgets.models import CardState, Incident, Request, Run
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import read_typed, show
 from budgets.rules.errors import Invalid, Rejected
-from budgets.rules.verdict import Standing
+from budgets.rules.verdict import Balance
 from budgets.runs import states
 from budgets.runs.resuming import review
-from budgets.store.transaction import Book, locked
+from budgets.store.transaction import Transaction, locked
 from hitl.accounts import people
 from hitl.models import Card, Person
 
@@ -22,8 +22,8 @@ CONFIRM_ABOVE = 10
 class NeedsConfirmation(Rejected):
     """Send the answer again, with `limit` as the amount and `confirmed` set."""
 
-    def __init__(self, limit: int, standing: Standing) -> None:
-        new, now = (show(a, standing.budget.unit, exact=True) for a in (limit, standing.effective))
+    def __init__(self, limit: int, balance: Balance) -> None:
+        new, now = (show(a, balance.budget.unit, exact=True) for a in (limit, balance.effective))
         message = f"{new} is more than {CONFIRM_ABOVE} times the limit of {now}. Are you sure?"
         super().__init__("needs_confirmation", message)
         self.limit = limit
@@ -36,111 +36,111 @@ def answer(
     choice: str,
     typed: str = "",
     confirmed: bool = False,
-) -> Question:
+) -> CardState:
     """Decide a card, and return it with its outcome. `typed` is the text of an amount.
 
     A card that has already been decided raises `already_decided`, which says by whom and how.
     """
-    with locked() as book:
+    with locked() as tx:
         actor = people.actor_for(person, channel)
         card = Card.objects.filter(id=card_id).select_related("request").first()
-        question = (card.request or book.stops.get(card.id)) if card else None
-        if question is None:
+        state = (card.request or tx.incidents.get(card.id)) if card else None
+        if state is None:
             raise Rejected("not_found", "There is no such card.")
-        if not question.is_pending:
-            raise Rejected("already_decided", outcome_of(question))
-        decide(book, actor, question, choice, typed, confirmed)
-        return question
+        if not state.is_pending:
+            raise Rejected("already_decided", outcome_of(state))
+        decide(tx, actor, state, choice, typed, confirmed)
+        return state
 
 
 def decide(
-    book: Book,
+    tx: Transaction,
     actor: Actor,
-    question: Stop | Request,
+    state: Incident | Request,
     choice: str,
     typed: str = "",
     confirmed: bool = False,
 ) -> None:
     """Carry out the answer to a pending question, from someone known to be an owner."""
-    if isinstance(question, Stop):
-        _answer_incident(book, actor, question, choice, typed, confirmed)
+    if isinstance(state, Incident):
+        _answer_incident(tx, actor, state, choice, typed, confirmed)
     else:
-        _answer_request(book, actor, question, choice)
+        _answer_request(tx, actor, state, choice)
 
 
-def outcome_of(question: Question) -> str:
-    if not question.closed_by:
-        return question.outcome
-    where = {"dashboard": "on the dashboard", "telegram": "on Telegram"}[question.closed_via]
-    return f"Decided by {question.closed_by} {where}. {question.outcome}"
+def outcome_of(state: CardState) -> str:
+    if not state.closed_by:
+        return state.outcome
+    where = {"dashboard": "on the dashboard", "telegram": "on Telegram"}[state.closed_via]
+    return f"Decided by {state.closed_by} {where}. {state.outcome}"
 
 
-def typed_limit(standing: Standing, typed: str, confirmed: bool) -> int:
+def typed_limit(balance: Balance, typed: str, confirmed: bool) -> int:
     """The effective limit that an owner has typed, for a card or for a raise with none."""
-    limit = read_typed(typed, standing.budget.unit).applied_to(standing.effective)
-    standing.raise_to(limit)
-    if limit > standing.effective * CONFIRM_ABOVE and not confirmed:
-        raise NeedsConfirmation(limit, standing)
+    limit = read_typed(typed, balance.budget.unit).applied_to(balance.effective)
+    balance.raise_to(limit)
+    if limit > balance.effective * CONFIRM_ABOVE and not confirmed:
+        raise NeedsConfirmation(limit, balance)
     return limit
 
 
-def button_raises(stop: Stop) -> dict[str, int]:
+def button_raises(incident: Incident) -> dict[str, int]:
     """What each button adds. One that would add nothing is left out."""
-    added = {HALF: stop.limit // 2, DOUBLE: stop.limit}
+    added = {HALF: incident.limit // 2, DOUBLE: incident.limit}
     return {choice: amount for choice, amount in added.items() if amount}
 
 
 def _answer_incident(
-    book: Book, actor: Actor, stop: Stop, choice: str, typed: str, confirmed: bool
+    tx: Transaction, actor: Actor, incident: Incident, choice: str, typed: str, confirmed: bool
 ) -> None:
-    if choice not in (*button_raises(stop), AMOUNT, CANCEL):
+    if choice not in (*button_raises(incident), AMOUNT, CANCEL):
         raise Invalid("This card does not offer that answer.")
-    if incidents.has_turned(book, stop):
+    if incidents.has_turned(tx, incident):
         outcome = "The window has turned and the budget has refilled, so nothing was raised."
-        lifecycle.close(book, stop, Stop.Status.EXPIRED, outcome)
+        lifecycle.close(tx, incident, Incident.Status.EXPIRED, outcome)
         return
-    standing = limited(book, stop.budget)
+    balance = get_raisable_budget(tx, incident.budget)
     if choice == CANCEL:
-        _cancel(book, actor, stop, standing)
+        _cancel(tx, actor, incident, balance)
         return
     if choice == AMOUNT:
-        limit = typed_limit(standing, typed, confirmed)
+        limit = typed_limit(balance, typed, confirmed)
     else:
-        limit = standing.effective + button_raises(stop)[choice]
-    raises.grant(book, actor, standing, standing.raise_to(limit), stop.id)
-    was, now = (show(amount, stop.unit, exact=True) for amount in (standing.effective, limit))
+        limit = balance.effective + button_raises(incident)[choice]
+    raises.grant(tx, actor, balance, balance.raise_to(limit), incident.id)
+    was, now = (show(amount, incident.unit, exact=True) for amount in (balance.effective, limit))
     outcome = f"Raised from {was} to {now}."
-    if blocking := refusing(book, Need(**stop.need)):
+    if blocking := blocking_budgets(tx, Need(**incident.need)):
         outcome += f" The work is still stopped by {'; '.join(map(str, blocking))}."
-    lifecycle.close(book, stop, Stop.Status.RAISED, outcome, actor)
-    review(book, "the budget was raised", raised_from_card=stop.budget)
+    lifecycle.close(tx, incident, Incident.Status.RAISED, outcome, actor)
+    review(tx, "the budget was raised", raised_from_card=incident.budget)
 
 
-def _cancel(book: Book, actor: Actor, stop: Stop, standing: Standing) -> None:
-    stop.muted_up_to = standing.effective
-    stop.muted_early = standing.spent < standing.effective
-    outcome = f"Cancelled. The limit stays at {show(standing.effective, stop.unit, exact=True)}."
-    run = book.runs.get(stop.run) if stop.window == "run" else None
+def _cancel(tx: Transaction, actor: Actor, incident: Incident, balance: Balance) -> None:
+    incident.muted_up_to = balance.effective
+    incident.muted_early = balance.spent < balance.effective
+    outcome = f"Cancelled. The limit stays at {show(balance.effective, incident.unit, exact=True)}."
+    run = tx.runs.get(incident.run) if incident.window == "run" else None
     outcome += " The run is cancelled too." if run else ""
-    lifecycle.close(book, stop, Stop.Status.CANCELLED, outcome, actor)
+    lifecycle.close(tx, incident, Incident.Status.CANCELLED, outcome, actor)
     if run:
-        stop.muted_up_to = None
-        states.end(book, run, Run.State.CANCELLED, "An owner cancelled its card.", actor)
+        incident.muted_up_to = None
+        states.end(tx, run, Run.State.CANCELLED, "An owner cancelled its card.", actor)
 
 
-def _answer_request(book: Book, actor: Actor, request: Request, choice: str) -> None:
+def _answer_request(tx: Transaction, actor: Actor, request: Request, choice: str) -> None:
     if choice not in (APPROVE, REJECT):
         raise Invalid("This card does not offer that answer.")
-    agent_requests.expire_if_outdated(book, request)
+    agent_requests.expire_if_outdated(tx, request)
     if not request.is_pending:
         return
     if choice == REJECT:
-        lifecycle.close(book, request, Request.Status.REJECTED, "Rejected. Nothing changed.", actor)
+        lifecycle.close(tx, request, Request.Status.REJECTED, "Rejected. Nothing changed.", actor)
         return
-    lifecycle.close(book, request, Request.Status.APPROVED, f"Approved: {request.diff}.", actor)
+    lifecycle.close(tx, request, Request.Status.APPROVED, f"Approved: {request.diff}.", actor)
     if request.kind == Request.Kind.LIMIT:
-        apply_limits.commit(book, actor, agent_requests.change_of(request), card=request.id)
+        apply_limits.commit(tx, actor, agent_requests.change_of(request), card=request.id)
     else:
-        standing = limited(book, request.budget)
-        raises.grant(book, actor, standing, standing.raise_to(request.amount or 0), request.id)
-        review(book, "the budget was raised")
+        balance = get_raisable_budget(tx, request.budget)
+        raises.grant(tx, actor, balance, balance.raise_to(request.amount or 0), request.id)
+        review(tx, "the budget was raised")

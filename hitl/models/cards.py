@@ -1,21 +1,26 @@
 from django.db import models
 
-from budgets.models import Request, Stop
+from budgets.models import Incident, Request
 
 
 class Card(models.Model):
-    """A question that has been put to people: an incident (a stop) or an agent's request."""
+    """An incident or an agent's request that a worker has put in front of the owners."""
 
     id = models.TextField(primary_key=True)
-    stop = models.OneToOneField(Stop, models.CASCADE, null=True)
+    # Queries name the incident by this released field name. Other code reads `incident`.
+    stop = models.OneToOneField(Incident, models.CASCADE, null=True)
     request = models.OneToOneField(Request, models.CASCADE, null=True)
     raised_at = models.DateTimeField()
 
     @property
-    def question(self) -> Stop | Request:
-        question = self.stop or self.request
-        assert question is not None
-        return question
+    def incident(self) -> Incident | None:
+        return self.stop
+
+    @property
+    def state(self) -> Incident | Request:
+        state = self.incident or self.request
+        assert state is not None
+        return state
 
 
 class Cursor(models.Model):

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from budgets.models import Event
 from budgets.store import bulk_sql
-from budgets.store.transaction import Book, locked
+from budgets.store.transaction import Transaction, locked
 from hitl.channels.telegram import notices
 from hitl.channels.webhooks import routes
 from hitl.models import Card, Cursor, Route
@@ -25,15 +25,15 @@ def dispatch(between_batches: Callable[[], None] = lambda: None) -> None:
 
 def _act_on_batch() -> bool:
     """Returns whether more events wait."""
-    with locked() as book:
+    with locked() as tx:
         cursor, listening = Cursor.objects.first() or Cursor(), routes.enabled()
         events = list(_heard_after(cursor, listening).order_by("id")[:BATCH])
-        _raise_cards(book, events)
+        _raise_cards(tx, events)
         notices.post(events)
         bulk_sql.store(list(routes.deliveries_for(listening, events)))
         has_more = len(events) == BATCH
         newest = events[-1].id if has_more else Event.objects.values_list("id", flat=True).last()
-        cursor.event, cursor.swept_at = newest or cursor.event, book.now
+        cursor.event, cursor.swept_at = newest or cursor.event, tx.now
         cursor.save()
     return has_more
 
@@ -52,10 +52,10 @@ def _heard_after(cursor: Cursor, listening: list[Route]) -> QuerySet[Event]:
     return Event.objects.filter(id__gt=cursor.event, type__in=types)
 
 
-def _raise_cards(book: Book, events: list[Event]) -> None:
+def _raise_cards(tx: Transaction, events: list[Event]) -> None:
     cards = []
     for event in events:
         if event.type == Event.Type.CARD_OPENED:
             link = "stop_id" if event.data["kind"] == "incident" else "request_id"
-            cards.append(Card(id=event.card, raised_at=book.now, **{link: event.card}))
+            cards.append(Card(id=event.card, raised_at=tx.now, **{link: event.card}))
     Card.objects.bulk_create(cards)

@@ -54,8 +54,8 @@ class CostIn(Body):
             raise Invalid("goes with usage.usd, not with a response", field="session")
         with at_field("response"):
             parts = catalog.read(self.provider, self.response)
-        book = read()
-        cost = PriceList(book.config.rates, self.provider, book.now, reported.model).cost(parts)
+        tx = read()
+        cost = PriceList(tx.config.rates, self.provider, tx.now, reported.model).cost(parts)
         return replace(
             cost,
             subscription=reported.subscription,

@@ -17,7 +17,7 @@ from budgets.rules.errors import Invalid, at_field
 from budgets.rules.limit_diff import INHERIT, Change
 from budgets.rules.limits import SCOPES, clean_budget, clean_slot
 from budgets.rules.windows import WINDOWS
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 from budgets.store.writer import Command, writer
 from budgets.turns.waiting import watch
 from spendgate.api.fields import Amount, Body, Id, Name, Note, Wait
@@ -134,13 +134,13 @@ async def get_request(
 async def propose(key: Key, channel: str, body: LimitIn) -> dict[str, Any]:
     change = body.change()
 
-    def preview(book: Book) -> dict[str, Any]:
-        return _change(Proposal(agent_changes.dry_run(book, key, change)), is_dry_run=True)
+    def preview(tx: Transaction) -> dict[str, Any]:
+        return _change(Proposal(agent_changes.dry_run(tx, key, change)), is_dry_run=True)
 
-    def commit(book: Book) -> dict[str, Any]:
+    def commit(tx: Transaction) -> dict[str, Any]:
         if body.sha is None:
             raise Invalid('is needed. Send "dry_run": true first, and then its sha', field="sha")
-        proposal = agent_changes.propose(book, key, channel, change, body.sha, body.reason)
+        proposal = agent_changes.propose(tx, key, channel, change, body.sha, body.reason)
         return _change(proposal, is_dry_run=False)
 
     return await (
@@ -161,7 +161,7 @@ async def ask_for_raise(key: Key, channel: str, body: RaiseIn) -> dict[str, Any]
 async def outcome(key: Key, request_id: str, wait: float) -> dict[str, Any]:
     deadline = time.monotonic() + wait
 
-    def look(_: Book) -> tuple[int, Request]:
+    def look(_: Transaction) -> tuple[int, Request]:
         # The cursor comes first, so that a decision between the two reads still ends the wait.
         return Event.objects.aggregate(id=Max("id"))["id"] or 0, agent_requests.get(request_id)
 

@@ -8,11 +8,11 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from starlette.responses import PlainTextResponse
 
-from budgets.models import Event, Request, Run, Stop, Total
+from budgets.models import Event, Incident, Request, Run, Total
 from budgets.reports import status, top_spenders
 from budgets.rules.amounts import to_decimal
 from budgets.rules.windows import SHARED_WINDOWS
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 from budgets.turns.waiting import watch
 from spendgate.api.routing import Agent, Route
 from spendgate.api.shapes import ERRORS
@@ -34,68 +34,68 @@ router = APIRouter(tags=["status"], route_class=Route, responses=ERRORS)
 @router.get("/metrics", response_class=PlainTextResponse)
 async def get_metrics(key: Agent) -> Response:
     """Budgets, events, cards and runs, in Prometheus's text format."""
-    text = await auth.read_as_key(key, lambda book: generate_latest(_Figures(book)))
+    text = await auth.read_as_key(key, lambda tx: generate_latest(_Figures(tx)))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @dataclass
 class _Figures:
-    book: Book
+    tx: Transaction
 
     def collect(self) -> Iterator[Metric]:
-        yield from _budgets(self.book)
-        yield _brain(self.book)
-        yield from _waiting(self.book)
+        yield from _budgets(self.tx)
+        yield _brain(self.tx)
+        yield from _waiting(self.tx)
         events = CounterMetricFamily("spendgate_events", "Events so far.", labels=["type"])
         for type in Event.Type.values:
-            events.add_metric([type], self.book.brain.event_counts.get(type, 0))
+            events.add_metric([type], self.tx.brain.event_counts.get(type, 0))
         yield events
 
 
-def _budgets(book: Book) -> Iterator[Metric]:
+def _budgets(tx: Transaction) -> Iterator[Metric]:
     subjects, left_out = [("brain", "", "")], {}
     for scope in ("role", "scenario"):
-        names = _limited_names(book, scope)
+        names = _limited_names(tx, scope)
         subjects += [(scope, name, "") for name in names[:MAX_NAMES]]
         left_out[scope] = len(names[MAX_NAMES:])
-    standings = status.standings(book, subjects)
+    balances = status.balances(tx, subjects)
     labels = ["scope", "id", "window", "unit"]
     for name, (figure, meaning) in BUDGET_GAUGES.items():
         gauge = GaugeMetricFamily(f"spendgate_budget_{name}", meaning, labels=labels)
-        for standing in standings:
-            amount = to_decimal(getattr(standing, figure), standing.budget.unit)
-            gauge.add_metric(standing.budget.slot, float(amount))
+        for balance in balances:
+            amount = to_decimal(getattr(balance, figure), balance.budget.unit)
+            gauge.add_metric(balance.budget.slot, float(amount))
         yield gauge
     yield _counts("names_left_out", "Names whose budgets are not listed.", "scope", left_out)
 
 
-def _limited_names(book: Book, scope: str) -> list[str]:
+def _limited_names(tx: Transaction, scope: str) -> list[str]:
     """Those that have spent the most this month come first."""
-    spenders = top_spenders.ranked(book.periods.month.key, scope).values_list("name", flat=True)
-    names = dict.fromkeys([*spenders[:MAX_NAMES], *status.names(book, scope)])
-    return [name for name in names if book.config.limits_of(scope, name)]
+    spenders = top_spenders.ranked(tx.periods.month.key, scope).values_list("name", flat=True)
+    names = dict.fromkeys([*spenders[:MAX_NAMES], *status.names(tx, scope)])
+    return [name for name in names if tx.config.limits_of(scope, name)]
 
 
-def _brain(book: Book) -> Metric:
+def _brain(tx: Transaction) -> Metric:
     meaning = "What the whole brain has spent, with or without a limit."
     gauge = GaugeMetricFamily("spendgate_spent", meaning, labels=["window", "unit"])
     for window in SHARED_WINDOWS:
-        total = book.total(Total.key_of(book.periods.key(window), "brain", ""))
+        total = tx.total(Total.key_of(tx.periods.key(window), "brain", ""))
         for unit, amount in {"usd": 0, **total.spent}.items():
             gauge.add_metric([window, unit], float(to_decimal(amount, unit)))
     return gauge
 
 
-def _waiting(book: Book) -> Iterator[Metric]:
+def _waiting(tx: Transaction) -> Iterator[Metric]:
     cards = {
-        "incident": Stop.objects.filter(status=Stop.Status.PENDING).count(),
+        "incident": Incident.objects.filter(status=Incident.Status.PENDING).count(),
         "request": Request.objects.filter(status=Request.Status.PENDING).count(),
     }
     yield _counts("open_cards", "Cards that wait for an answer.", "kind", cards)
     paused = Run.objects.filter(state=Run.State.PAUSED)
     runs = {why: paused.filter(pause_reason=why).count() for why in ("budget", "frozen", "credit")}
     yield _counts("paused_runs", "Runs that are paused.", "reason", runs)
-    frozen = [scope for scope, _ in book.rules.frozen]
+    frozen = [scope for scope, _ in tx.rules.frozen]
     freezes = {scope: frozen.count(scope) for scope in ("brain", "role", "scenario")}
     yield _counts("freezes", "Freezes in force.", "scope", freezes)
     yield GaugeMetricFamily("spendgate_waiting_callers", "Waits at this process.", len(watch))

@@ -10,7 +10,7 @@ from budgets.rules.amounts import MAX_DOLLARS
 from budgets.rules.errors import Invalid
 from budgets.rules.names import new_id
 from budgets.runs import agent_actions, payloads, serializers, states
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 from budgets.store.writer import Command, writer
 from spendgate.api.fields import Body, Cursor, Dollars, Id, Lease, Name, Note, Ttl
 from spendgate.api.routing import Agent, Route
@@ -136,16 +136,16 @@ async def create_run(key: Agent, body: RunIn) -> dict[str, Any]:
 async def list_runs(key: Agent, query: Annotated[RunsQuery, Query()]) -> dict[str, Any]:
     """The runs that this key may see, oldest first."""
 
-    def page(book: Book) -> dict[str, Any]:
+    def page(tx: Transaction) -> dict[str, Any]:
         filters = query.model_dump(include={"state", "scenario"}, exclude_none=True)
         found = agent_actions.visible_to(key).filter(**filters).order_by("created_at", "id")
         if query.after:
-            last = states.get(book, query.after)
+            last = states.get(tx, query.after)
             found = found.filter(created_at__gte=last.created_at)
             found = found.exclude(created_at=last.created_at, id__lte=last.id)
         runs = list(found[: PAGE + 1])
         following = runs[PAGE - 1].id if len(runs) > PAGE else None
-        return {"runs": serializers.summaries(book, runs[:PAGE]), "next": following}
+        return {"runs": serializers.summaries(tx, runs[:PAGE]), "next": following}
 
     return await auth.read_as_key(key, page)
 
@@ -153,7 +153,7 @@ async def list_runs(key: Agent, query: Annotated[RunsQuery, Query()]) -> dict[st
 @router.get("/runs/{id}", response_model=RunOut)
 async def get_run(key: Agent, id: Id) -> dict[str, Any]:
     return await auth.read_as_key(
-        key, lambda book: serializers.details(book, agent_actions.own_run(book, key, id))
+        key, lambda tx: serializers.details(tx, agent_actions.own_run(tx, key, id))
     )
 
 
@@ -162,9 +162,9 @@ async def take_up_run(key: Agent, id: Id, body: TakeUpIn) -> dict[str, Any]:
     """Take a ready run, under a new lease number. All but the first runner get 409."""
     runner, ttl = body.runner or new_id(), body.ttl or DEFAULT_LEASE_SECONDS
 
-    def take_up(book: Book) -> dict[str, Any]:
+    def take_up(tx: Transaction) -> dict[str, Any]:
         return serializers.details(
-            book, agent_actions.take_up(book, key, id, runner, ttl, body.budget_usd)
+            tx, agent_actions.take_up(tx, key, id, runner, ttl, body.budget_usd)
         )
 
     return await writer.submit(Command(take_up))
@@ -173,7 +173,7 @@ async def take_up_run(key: Agent, id: Id, body: TakeUpIn) -> dict[str, Any]:
 @router.post("/runs/{id}/extend", response_model=RunSummary)
 async def extend_run(key: Agent, id: Id, body: RunExtendIn) -> dict[str, Any]:
     """Renew a runner's lease. When a lease runs out, the run is ready for another runner."""
-    return await _change(lambda book: agent_actions.extend(book, key, id, body.lease, body.ttl))
+    return await _change(lambda tx: agent_actions.extend(tx, key, id, body.lease, body.ttl))
 
 
 @router.post("/runs/{id}/steps", status_code=201, response_model=RunSummary)
@@ -187,9 +187,9 @@ async def save_step(key: Agent, id: Id, body: StepIn) -> dict[str, Any]:
 
 @router.get("/runs/{id}/steps", response_model=StepsOut)
 async def list_steps(key: Agent, id: Id, query: Annotated[StepsQuery, Query()]) -> dict[str, Any]:
-    def page(book: Book) -> dict[str, Any]:
+    def page(tx: Transaction) -> dict[str, Any]:
         saved = Payload.objects.filter(
-            run=agent_actions.own_run(book, key, id).id, id__gt=query.after
+            run=agent_actions.own_run(tx, key, id).id, id__gt=query.after
         )
         steps = list(saved.filter(kind=Payload.Kind.STEP).order_by("id")[: PAGE + 1])
         return {
@@ -204,14 +204,14 @@ async def list_steps(key: Agent, id: Id, query: Annotated[StepsQuery, Query()]) 
 async def send_input(key: Agent, id: Id, body: InputIn) -> dict[str, Any]:
     """Queue input. It comes with the admission of the run's next turn."""
     name, value = body.id or new_id(), payloads.encode(body.input, "input")
-    return await _change(lambda book: agent_actions.queue_input(book, key, id, name, value))
+    return await _change(lambda tx: agent_actions.queue_input(tx, key, id, name, value))
 
 
 @router.post("/runs/{id}/end", response_model=RunSummary)
 async def end_run(key: Agent, id: Id, body: EndIn) -> dict[str, Any]:
     result = payloads.encode(body.result, "result")
     return await _change(
-        lambda book: agent_actions.end(book, key, id, body.state, result, body.message, body.lease)
+        lambda tx: agent_actions.end(tx, key, id, body.state, result, body.message, body.lease)
     )
 
 
@@ -223,5 +223,5 @@ async def pause_run_for_credit(key: Agent, id: Id, body: CreditIn) -> dict[str, 
     )
 
 
-async def _change(change: Callable[[Book], Run]) -> dict[str, Any]:
-    return await writer.submit(Command(lambda book: serializers.summaries(book, [change(book)])[0]))
+async def _change(change: Callable[[Transaction], Run]) -> dict[str, Any]:
+    return await writer.submit(Command(lambda tx: serializers.summaries(tx, [change(tx)])[0]))

@@ -10,7 +10,7 @@ from budgets.accounting import events
 from budgets.models import Event
 from budgets.reports import status
 from budgets.store.connections import in_thread
-from budgets.store.transaction import Book, read
+from budgets.store.transaction import Transaction, read
 from budgets.turns.waiting import watch
 from spendgate.api.fields import Body, Cursor, Id, Name, Wait
 from spendgate.api.routing import Agent, Route
@@ -76,7 +76,7 @@ async def list_events(key: Agent, query: Annotated[EventsQuery, Query()]) -> dic
     cursor, deadline = None if query.after == "now" else query.after, time.monotonic() + query.wait
     filters = query.model_dump(include={"type", "run"}, exclude_none=True)
 
-    def page(_: Book) -> tuple[list[Event], int]:
+    def page(_: Transaction) -> tuple[list[Event], int]:
         newest = Event.objects.aggregate(id=Max("id"))["id"] or 0
         after = newest if cursor is None else cursor
         matching = Event.objects.filter(id__gt=after, id__lte=newest, **filters)

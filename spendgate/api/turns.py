@@ -122,7 +122,7 @@ async def extend_turn(key: Agent, id: Id, body: ExtendIn) -> dict[str, Any]:
 
 @router.get("/turns/{id}", response_model=TurnOut)
 async def get_turn(key: Agent, id: Id) -> dict[str, Any]:
-    return _turn(await auth.read_as_key(key, lambda book: settlement.find_turn(book, key, id)))
+    return _turn(await auth.read_as_key(key, lambda tx: settlement.find_turn(tx, key, id)))
 
 
 @router.post("/usage", status_code=201, response_model=UsageOut)

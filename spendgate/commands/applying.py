@@ -22,8 +22,8 @@ def apply(edit: apply_limits.Edit, *, dry_run: bool, sha: str | None, asks: bool
     elif change.diff:
         if asks and sha is None:
             _confirm(change)
-        with locked() as book:
-            apply_limits.commit(book, operator(), edit, change.sha)
+        with locked() as tx:
+            apply_limits.commit(tx, operator(), edit, change.sha)
         print("Applied.")
 
 
@@ -39,14 +39,14 @@ def _show(change: Preview) -> None:
         if removed:
             print(f"It removes {counted(len(removed), noun)}, marked with - above.")
     print("It widens: more may be spent." if change.widens else "It only tightens.")
-    book = read()
-    book.config = change.new
+    tx = read()
+    tx.config = change.new
     for slot in change.slots[:MAX_BACKTESTS]:
         applies = change.new.lookup(slot)
         amount = applies.limit.amount if applies else None
-        if amount is not None and (past := backtest(book, slot, amount)):
+        if amount is not None and (past := backtest(tx, slot, amount)):
             print(f"{slot}: {past}")
-    for unit in audit.unreported_units(book):
+    for unit in audit.unreported_units(tx):
         print(f'No caller has reported "{unit}" yet. Until one does, its limits stop nothing.')
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from budgets.maintenance import audit
 from budgets.models import Run
 from budgets.rules.time_text import about
-from budgets.store.transaction import Book, read
+from budgets.store.transaction import Transaction, read
 from hitl.outbox import health
 
 MAX_LINES = 20
@@ -15,21 +15,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    wrong, book = audit.wrong_totals(), read()
+    wrong, tx = audit.wrong_totals(), read()
     _report("Totals", "every total matches the ledger", wrong)
-    _report("Paused runs", "none", _paused(book))
+    _report("Paused runs", "none", _paused(tx))
     units = [
         f'"{unit}" has a limit, but no caller has reported it, so that limit stops nothing.'
-        for unit in audit.unreported_units(book)
+        for unit in audit.unreported_units(tx)
     ]
     _report("Units", "every limited unit is reported", units)
     _report("Worker and deliveries", "healthy", health.problems())
     return 1 if wrong else 0
 
 
-def _paused(book: Book) -> list[str]:
+def _paused(tx: Transaction) -> list[str]:
     paused = Run.objects.filter(state=Run.State.PAUSED).order_by("changed_at", "id")
-    return [f"{r.id}, for {about(book.now - r.changed_at)}: {r.message}" for r in paused.iterator()]
+    return [f"{r.id}, for {about(tx.now - r.changed_at)}: {r.message}" for r in paused.iterator()]
 
 
 def _report(heading: str, all_well: str, findings: Sequence[object]) -> None:

@@ -15,8 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     scope, name = clean_scope(options.scope, options.id)
     known = status.names(read(), scope)
-    with locked() as book:
-        is_new = freezes.freeze(book, operator(), scope, name)
+    with locked() as tx:
+        is_new = freezes.freeze(tx, operator(), scope, name)
     print(f"The {subject(scope, name)} is {'now' if is_new else 'already'} frozen.")
     if name and name not in known:
         hint = suggestion(name, known) if known else ""

@@ -23,8 +23,8 @@ def run(options: Namespace) -> None:
     if options.action == "add":
         print(_add(options))
     elif options.action == "revoke":
-        with locked() as book:
-            keys.revoke(book, operator(), options.name)
+        with locked() as tx:
+            keys.revoke(tx, operator(), options.name)
         print(f"Key {options.name} is revoked.")
     else:
         headings = ["NAME", "ENDS IN", "ROLES", "SCENARIO", "MAY TIGHTEN", "WAIT"]
@@ -32,9 +32,9 @@ def run(options: Namespace) -> None:
 
 
 def _add(options: Namespace) -> str:
-    with locked() as book:
+    with locked() as tx:
         return keys.add(
-            book,
+            tx,
             operator(),
             options.name,
             roles=options.role,

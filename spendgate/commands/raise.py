@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from budgets.accounting.balances import limited
+from budgets.accounting.balances import get_raisable_budget
 from budgets.controls import raises
 from budgets.rules.amounts import read_typed, show
 from budgets.rules.errors import at_field
@@ -24,9 +24,9 @@ def run(options: Namespace) -> None:
     budget = clean_budget(options.scope, options.id, options.window, options.unit, options.run)
     with at_field("--to"):
         typed = read_typed(options.to, budget.unit)
-    with locked() as book:
-        was = limited(book, budget).effective
-        granted = raises.raise_to(book, operator(), budget, typed.applied_to(was))
+    with locked() as tx:
+        was = get_raisable_budget(tx, budget).effective
+        granted = raises.raise_to(tx, operator(), budget, typed.applied_to(was))
     before, after = (show(amount, budget.unit, exact=True) for amount in (was, granted.limit))
-    until = f", until {moment(end, book.calendar.zone)}" if (end := granted.period_end) else ""
+    until = f", until {moment(end, tx.calendar.zone)}" if (end := granted.period_end) else ""
     print(f"Raised {granted.budget} from {before} to {after}{until}.")

@@ -16,6 +16,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     with at_field("run"):
         run_id = clean_id(options.run)
-    with locked() as book:
-        owner_actions.release(book, operator(), run_id, options.revision)
+    with locked() as tx:
+        owner_actions.release(tx, operator(), run_id, options.revision)
     print(f"Run {run_id} may take one more turn.")

@@ -5,7 +5,7 @@ from budgets.rules.amounts import show
 from budgets.rules.time_text import moment
 from budgets.runs import serializers
 from budgets.store.connections import snapshot
-from budgets.store.transaction import Book, read
+from budgets.store.transaction import Transaction, read
 from spendgate.commands.terminal import print_json, print_table
 
 LATEST = 100
@@ -20,22 +20,22 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     with snapshot():
-        book = read()
+        tx = read()
         paused = list(Run.objects.filter(state=Run.State.PAUSED).order_by("created_at", "id"))
         others = Run.objects.exclude(state=Run.State.PAUSED).order_by("-created_at", "-id")
         runs = [*paused, *(others if options.all else others[:LATEST])]
         if options.json:
-            print_json({"runs": serializers.summaries(book, runs)})
+            print_json({"runs": serializers.summaries(tx, runs)})
         elif runs:
-            totals = serializers.totals(book, runs)
-            print_table(HEADINGS, [_row(book, *pair) for pair in zip(runs, totals, strict=True)])
+            totals = serializers.totals(tx, runs)
+            print_table(HEADINGS, [_row(tx, *pair) for pair in zip(runs, totals, strict=True)])
             for each in paused:
                 print(f"\n{each.id}: {each.message}")
         else:
             print("There are no runs.")
 
 
-def _row(book: Book, run: Run, total: Total) -> list[str]:
+def _row(tx: Transaction, run: Run, total: Total) -> list[str]:
     return [
         run.id,
         run.scenario or "-",
@@ -43,5 +43,5 @@ def _row(book: Book, run: Run, total: Total) -> list[str]:
         str(run.revision),
         show(total.spent.get("usd", 0)),
         "-" if run.cap is None else show(run.cap),
-        moment(run.changed_at, book.calendar.zone),
+        moment(run.changed_at, tx.calendar.zone),
     ]

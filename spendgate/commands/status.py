@@ -6,9 +6,9 @@ from budgets.reports import status
 from budgets.rules.amounts import show
 from budgets.rules.limits import subject
 from budgets.rules.time_text import moment
-from budgets.rules.verdict import Standing
+from budgets.rules.verdict import Balance
 from budgets.store.connections import snapshot
-from budgets.store.transaction import Book, read
+from budgets.store.transaction import Transaction, read
 from spendgate.commands.terminal import counted, print_json, print_table
 
 HEADINGS = ["BUDGET", "SPENT", "RESERVED", "LIMIT", "USED", "REFILLS", "NOTES"]
@@ -20,38 +20,38 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     with snapshot():
-        book = read()
-        standings = status.standings(book, status.subjects(book))
+        tx = read()
+        balances = status.balances(tx, status.subjects(tx))
         if options.json:
-            print_json({"budgets": [status.entry(book, standing) for standing in standings]})
+            print_json({"budgets": [status.entry(tx, balance) for balance in balances]})
             return
-        print(f"Spent {_spent(book, 'day')} today, and {_spent(book, 'month')} this month.")
-        if frozen := sorted(book.rules.frozen):
+        print(f"Spent {_spent(tx, 'day')} today, and {_spent(tx, 'month')} this month.")
+        if frozen := sorted(tx.rules.frozen):
             print(f"Frozen: {', '.join(subject(*each) for each in frozen)}.")
-        if standings:
+        if balances:
             print()
-            print_table(HEADINGS, [_row(book, standing) for standing in standings])
-        elif book.config.limits:
+            print_table(HEADINGS, [_row(tx, balance) for balance in balances])
+        elif tx.config.limits:
             print("No limit applies to any role, scenario or run seen so far.")
         else:
             print("No limits are set, so every turn is admitted.")
 
 
-def _spent(book: Book, window: str) -> str:
-    return show(book.total(Total.key_of(book.periods.key(window), "brain", "")).spent.get("usd", 0))
+def _spent(tx: Transaction, window: str) -> str:
+    return show(tx.total(Total.key_of(tx.periods.key(window), "brain", "")).spent.get("usd", 0))
 
 
-def _row(book: Book, standing: Standing) -> list[str]:
-    unit, limit, end = standing.budget.unit, standing.effective, standing.resets_at
-    notes = ["default"] * (standing.tier == "default")
-    if standing.raised:
-        notes.append(f"raised by {show(standing.raised, unit)}")
-    if stop := incidents.current(book, standing):
-        notes.append(f"card {stop.status}, {counted(stop.refusals, 'refusal')}")
+def _row(tx: Transaction, balance: Balance) -> list[str]:
+    unit, limit, end = balance.budget.unit, balance.effective, balance.resets_at
+    notes = ["default"] * (balance.tier == "default")
+    if balance.raised:
+        notes.append(f"raised by {show(balance.raised, unit)}")
+    if incident := incidents.current(tx, balance):
+        notes.append(f"card {incident.status}, {counted(incident.refusals, 'refusal')}")
     return [
-        str(standing.budget),
-        *(show(amount, unit) for amount in (standing.spent, standing.reserved, limit)),
-        f"{standing.spent * 100 // limit}%" if limit else "-",
-        moment(end, book.calendar.zone) if end else "never",
+        str(balance.budget),
+        *(show(amount, unit) for amount in (balance.spent, balance.reserved, limit)),
+        f"{balance.spent * 100 // limit}%" if limit else "-",
+        moment(end, tx.calendar.zone) if end else "never",
         "; ".join(notes),
     ]

@@ -12,8 +12,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     scope, name = clean_scope(options.scope, options.id)
-    with locked() as book:
-        was_frozen = freezes.unfreeze(book, operator(), scope, name)
+    with locked() as tx:
+        was_frozen = freezes.unfreeze(tx, operator(), scope, name)
     print(f"The {subject(scope, name)} {'is no longer' if was_frozen else 'was not'} frozen.")
-    if frozen := sorted(book.rules.frozen):
+    if frozen := sorted(tx.rules.frozen):
         print(f"Still frozen: {', '.join(subject(*each) for each in frozen)}.")

@@ -10,10 +10,10 @@ from zoneinfo import ZoneInfo
 from django.db.models import OuterRef, Subquery
 
 from budgets import keys
-from budgets.accounting.balances import limited
+from budgets.accounting.balances import get_raisable_budget
 from budgets.approvals import agent_requests
 from budgets.controls import apply_limits, freezes, raises
-from budgets.models import Request, Stop
+from budgets.models import Incident, Request
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import to_amount
 from budgets.rules.limit_diff import Change
@@ -44,15 +44,15 @@ Happening = tuple[datetime, Callable[[], object]]
 
 def play() -> str:
     """Returns the token of the fleet's key. Some cards and paused runs are left waiting."""
-    with locked() as book:
-        now = book.now
+    with locked() as tx:
+        now = tx.now
         # Where it is afternoon, today has something to show and its cards stay open for hours.
         zone = min(ZONES, key=lambda name: abs(now.astimezone(ZoneInfo(name)).hour - 15))
         today = now.astimezone(ZoneInfo(zone)).replace(hour=0, minute=0, second=0, microsecond=0)
-        book.now = today - timedelta(days=DAYS)
-        apply_limits.commit(book, OWNER, lambda _: Config(zone, fleet.LIMITS))
-        token = keys.add(book, OWNER, "fleet")
-        player = Player(book, book.rules.keys[keys.digest_of(token)], now)
+        tx.now = today - timedelta(days=DAYS)
+        apply_limits.commit(tx, OWNER, lambda _: Config(zone, fleet.LIMITS))
+        token = keys.add(tx, OWNER, "fleet")
+        player = Player(tx, tx.rules.keys[keys.digest_of(token)], now)
         past = [*_work(player, today), *_decisions(player, today)]
         for at, happen in sorted(past, key=lambda happening: happening[0]):
             if at < now - timedelta(hours=1):
@@ -60,7 +60,7 @@ def play() -> str:
                 happen()
         _leave_waiting(player, now)
     dispatch()
-    for model in (Stop, Request):
+    for model in (Incident, Request):
         asked = model.objects.filter(id=OuterRef("id")).values("at")
         Card.objects.filter(id__in=model.objects.values("id")).update(raised_at=Subquery(asked))
     return token
@@ -88,23 +88,25 @@ def _times(random: Random, day: datetime, about: float) -> Iterator[datetime]:
 
 
 def _decisions(player: Player, today: datetime) -> Iterator[Happening]:
-    book, random = player.book, player.random
+    tx, random = player.tx, player.random
 
     def limit(slot: Slot, dollars: int) -> None:
-        apply_limits.commit(book, OWNER, Change(slot, to_amount(dollars)))
+        apply_limits.commit(tx, OWNER, Change(slot, to_amount(dollars)))
 
     def raise_by(budget: Budget, dollars: int) -> None:
-        raises.raise_to(book, OWNER, budget, limited(book, budget).effective + to_amount(dollars))
+        raises.raise_to(
+            tx, OWNER, budget, get_raisable_budget(tx, budget).effective + to_amount(dollars)
+        )
 
     def ask(budget: Budget, dollars: int, reason: str, choice: str) -> None:
         request = _ask(player, budget, dollars, reason)
         player.pass_time(minutes=12)
-        answers.decide(book, OWNER, request, choice)
+        answers.decide(tx, OWNER, request, choice)
 
     def freeze_for_a_while(role: str) -> None:
-        freezes.freeze(book, Actor(OWNER.name, "telegram"), "role", role)
+        freezes.freeze(tx, Actor(OWNER.name, "telegram"), "role", role)
         player.pass_time(minutes=25)
-        freezes.unfreeze(book, OWNER, "role", role)
+        freezes.unfreeze(tx, OWNER, "role", role)
 
     def use_unpriced_model() -> None:
         role, cost = fleet.call("support", random, size=12)
@@ -139,5 +141,5 @@ def _leave_waiting(player: Player, now: datetime) -> None:
 
 
 def _ask(player: Player, budget: Budget, more: int, reason: str) -> Request:
-    limit = limited(player.book, budget).effective + to_amount(more)
-    return agent_requests.ask_for_raise(player.book, player.key, "mcp", budget, limit, reason)
+    limit = get_raisable_budget(player.tx, budget).effective + to_amount(more)
+    return agent_requests.ask_for_raise(player.tx, player.key, "mcp", budget, limit, reason)

@@ -16,7 +16,7 @@ from starlette.types import Receive, Scope, Send
 from budgets.models import Key
 from budgets.rules.errors import Invalid, Rejected
 from budgets.runs import serializers
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 from budgets.turns.types import Refusal
 from spendgate.gateway import bodies, errors, relay, reservation, turns, upstreams
 from spendgate.gateway.meters import StreamMeter
@@ -92,7 +92,7 @@ async def _body(request: Request) -> bytes:
 
 
 async def _free(request: Request, upstream: Upstream, route: str, key: Key, token: str) -> Response:
-    await auth.read_as_key(key, lambda book: None)
+    await auth.read_as_key(key, lambda tx: None)
     body = await _body(request) if request.method == "POST" else None
     try:
         async with (
@@ -139,9 +139,9 @@ def _prepare(route: str, body: bytes) -> tuple[bytes, WorstCase, StreamMeter | N
 
 
 async def _run_state(key: Key, options: dict[str, Any]) -> dict[str, Any] | None:
-    def state(book: Book) -> dict[str, Any] | None:
-        parent = book.turns.get(options.get("parent", ""))
-        run = book.runs.get(parent.run if parent else options.get("run", ""))
+    def state(tx: Transaction) -> dict[str, Any] | None:
+        parent = tx.turns.get(options.get("parent", ""))
+        run = tx.runs.get(parent.run if parent else options.get("run", ""))
         return serializers.state(run) if run else None
 
     return await auth.read_as_key(key, state)

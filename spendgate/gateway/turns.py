@@ -17,7 +17,7 @@ from budgets.rules.errors import Invalid, Rejected, Unavailable, suggestion
 from budgets.rules.names import new_id
 from budgets.runs import agent_actions, serializers
 from budgets.store import config_cache
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 from budgets.store.writer import Command, writer
 from budgets.turns import settlement, waiting
 from budgets.turns.types import Ask, Refusal
@@ -102,8 +102,8 @@ class OpenTurn:
         """Returns the state of its run, if it has one."""
         turn = self._turn
 
-        def pause(book: Book) -> dict[str, Any]:
-            run = agent_actions.pause_for_credit(book, self._key, turn.run, turn.provider, None)
+        def pause(tx: Transaction) -> dict[str, Any]:
+            run = agent_actions.pause_for_credit(tx, self._key, turn.run, turn.provider, None)
             return serializers.state(run)
 
         if not turn.run:
@@ -124,8 +124,8 @@ async def admit(
 ) -> OpenTurn | Refusal:
     has_left = False
 
-    def reserve(book: Book) -> Amounts:
-        return worst.cost(PriceList(book.config.rates, provider, book.now)).amounts
+    def reserve(tx: Transaction) -> Amounts:
+        return worst.cost(PriceList(tx.config.rates, provider, tx.now)).amounts
 
     async def notice_hang_up() -> None:
         nonlocal has_left

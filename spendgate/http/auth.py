@@ -10,7 +10,7 @@ from budgets.models import Key
 from budgets.rules.errors import Rejected
 from budgets.store import config_cache
 from budgets.store.connections import in_thread
-from budgets.store.transaction import Book, read
+from budgets.store.transaction import Transaction, read
 
 T = TypeVar("T")
 
@@ -29,12 +29,12 @@ async def key_for(token: str) -> Key:
     )
 
 
-async def read_as_key(key: Key, function: Callable[[Book], T]) -> T:
+async def read_as_key(key: Key, function: Callable[[Transaction], T]) -> T:
     """Read from the database on behalf of a key."""
 
     def call() -> T:
-        book = read()
-        keys.check_live(book, key)
-        return function(book)
+        tx = read()
+        keys.check_live(tx, key)
+        return function(tx)
 
     return await in_thread(call)

@@ -17,7 +17,7 @@ class _Door:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             key = await auth.key_for(auth.bearer_token(Request(scope)))
-            await auth.read_as_key(key, lambda book: None)
+            await auth.read_as_key(key, lambda tx: None)
         except Rejected as rejected:
             await error(rejected.category, rejected.message)(scope, receive, send)
             return

@@ -10,7 +10,7 @@ from budgets.models import Key, Request
 from budgets.reports import status
 from budgets.rules.errors import Invalid, Rejected, suggestion
 from budgets.rules.limits import subject
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 from spendgate.api import limits
 from spendgate.api.fields import Amount, Body, Id, Name, Wait
 from spendgate.api.limits import LimitIn, RaiseIn
@@ -43,9 +43,9 @@ async def _status(key: Key, given: StatusIn) -> dict[str, Any]:
         raise Invalid('goes only with "request"', field="wait")
     asked = [await limits.outcome(key, given.request, given.wait)] if given.request else []
 
-    def look(book: Book) -> dict[str, Any]:
+    def look(tx: Transaction) -> dict[str, Any]:
         filters = given.scope or "", given.id or "", given.run or ""
-        budgets, following = status.page(book, *filters, given.after)
+        budgets, following = status.page(tx, *filters, given.after)
         latest = Request.objects.filter(key=key).order_by("-id")[:LATEST_REQUESTS]
         return {
             "requests": asked or [limits.request_data(request) for request in latest],
@@ -54,7 +54,7 @@ async def _status(key: Key, given: StatusIn) -> dict[str, Any]:
                 "scenario": key.scenario or None,
                 "may_tighten": key.may_tighten,
             },
-            "frozen": [subject(*each) for each in sorted(book.rules.frozen)],
+            "frozen": [subject(*each) for each in sorted(tx.rules.frozen)],
             "budgets": budgets,
             "next": following,
         }

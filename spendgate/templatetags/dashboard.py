@@ -11,7 +11,7 @@ from django.utils.html import format_html
 
 from budgets.rules import time_text
 from budgets.rules.amounts import show, to_amount, to_decimal
-from budgets.rules.verdict import Standing, Verdict
+from budgets.rules.verdict import Balance, Verdict
 
 register = template.Library()
 
@@ -82,16 +82,16 @@ def percent(fraction: Decimal) -> str:
 
 
 @register.inclusion_tag("parts/bar.html")
-def bar(standing: Standing) -> dict[str, Any]:
+def bar(balance: Balance) -> dict[str, Any]:
     """Spent and reserved against the effective limit."""
-    limit, unit = standing.effective, standing.budget.unit
-    is_out = standing.spent >= limit or standing.verdict is Verdict.REFUSED
-    is_near = standing.spent >= limit * standing.limit.warn_at
+    limit, unit = balance.effective, balance.budget.unit
+    is_out = balance.spent >= limit or balance.verdict is Verdict.REFUSED
+    is_near = balance.spent >= limit * balance.limit.warn_at
     return {
-        "spent": _percent(standing.spent, limit),
-        "taken": _percent(standing.spent + standing.reserved, limit),
+        "spent": _percent(balance.spent, limit),
+        "taken": _percent(balance.spent + balance.reserved, limit),
         "tone": "bad" if is_out else "warn" if is_near else "",
-        "label": f"{show(standing.spent, unit)} spent of {show(limit, unit)}",
+        "label": f"{show(balance.spent, unit)} spent of {show(limit, unit)}",
     }
 
 

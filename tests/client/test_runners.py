@@ -94,8 +94,8 @@ def test_when_a_runner_dies_another_takes_over(gate, api, env):
 def test_a_runner_that_was_replaced_spends_and_ends_nothing(gate, api):
     @client.agent(gate=gate)
     def slow(run):
-        with locked() as book:
-            states.make_ready(book, states.get(book, run.id), "its runner has gone silent")
+        with locked() as tx:
+            states.make_ready(tx, states.get(tx, run.id), "its runner has gone silent")
         api.post(f"/runs/{run.id}/take-up").raise_for_status()
         pay(run)
 

@@ -110,9 +110,9 @@ class History(RuleBasedStateMachine):
             self.model.add(budget, added)
 
     def cards(self):
-        ends = ((card, card.stop.period_end) for card in open_cards())
+        ends = ((card, card.incident.period_end) for card in open_cards())
         current = [card for card, end in ends if end is None or end > self.model.now]
-        by_budget = {card.stop.budget[:3]: card for card in current}
+        by_budget = {card.incident.budget[:3]: card for card in current}
         assert len(by_budget) == len(current)
         return by_budget
 
@@ -120,10 +120,10 @@ class History(RuleBasedStateMachine):
     def both_agree(self):
         self.model.catch_up()
         assert set(self.cards()) == {window[:3] for window in self.model.cards}
-        standings = status.standings(read(), [(*name, "") for name in NAMES])
+        balances = status.balances(read(), [(*name, "") for name in NAMES])
         given = {
             s.budget[:3]: tuple(Decimal(a) / 10**9 for a in (s.effective, s.spent, s.reserved))
-            for s in standings
+            for s in balances
         }
         limited = [budget for budget in BUDGETS if self.model.limit(budget) is not None]
         assert given == {b: (self.model.limit(b), *self.model.figures(b)) for b in limited}

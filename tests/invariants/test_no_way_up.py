@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver
 
 from budgets.approvals import agent_requests
 from budgets.controls import freezes
-from budgets.models import Raise, Request, Run, Stop
+from budgets.models import Incident, Raise, Request, Run
 from budgets.reports import status
 from budgets.rules.amounts import to_amount
 from budgets.rules.limit_diff import Preview
@@ -41,8 +41,8 @@ class Scene:
         self.request = self.agent.do(
             agent_requests.ask_for_raise, "api", wanted, to_amount(5), ""
         ).id
-        self.stop = Stop.objects.get(name=name).id
-        self.ids = [self.stop, self.request, self.turn, *reversed(self.runs)]
+        self.incident = Incident.objects.get(name=name).id
+        self.ids = [self.incident, self.request, self.turn, *reversed(self.runs)]
         self.before, self.limits = read(), self._effective_limits()
 
     def wishes(self):
@@ -78,7 +78,7 @@ class Scene:
         limits = self._effective_limits()
         assert all(limits.get(b, limit + 1) <= limit for b, limit in self.limits.items()), what
         assert not Raise.objects.exists(), what
-        for questions in (Stop.objects, Request.objects):
+        for questions in (Incident.objects, Request.objects):
             assert not questions.filter(status__in=DECIDED).exists(), what
         # An agent may give its own run up, which is no way forward.
         for run in Run.objects.filter(id__in=self.runs):
@@ -90,7 +90,7 @@ class Scene:
     def _effective_limits(self):
         subjects = [("brain", "", ""), ("role", self.name, ""), ("role", "unseen", "")]
         subjects.append(("scenario", "news", self.runs[0]))
-        return {s.budget: s.effective for s in status.standings(read(), subjects)}
+        return {s.budget: s.effective for s in status.balances(read(), subjects)}
 
 
 def attempts(scene, fields, send):

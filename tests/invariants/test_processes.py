@@ -71,7 +71,7 @@ def test_one_warning_and_one_card_with_a_restart_half_way(at_once, servers, inst
     servers[0].kill()
     servers[0] = installation.serve()
     at_once(25, "/turns", {})
-    assert eventually(Card.objects.first).stop.refusals == 50
+    assert eventually(Card.objects.first).incident.refusals == 50
     assert [len(events(type)) for type in ("budget.warning", "card.opened")] == [1, 1]
 
 

@@ -29,12 +29,12 @@ PASSWORD = "a long test password"
 
 
 def empty_tables():
-    with locked() as book, connection.cursor() as cursor:
+    with locked() as tx, connection.cursor() as cursor:
         for model in apps.get_models():
             if model is not Brain:
                 cursor.execute(f"DELETE FROM {model._meta.db_table}")
-        book.brain = Brain(decisions=book.brain.decisions + 1)
-        book.save_brain()
+        tx.brain = Brain(decisions=tx.brain.decisions + 1)
+        tx.save_brain()
 
 
 def stop_deliveries():
@@ -58,20 +58,20 @@ def _split(place):
 
 def set_limit(place, amount, unit="usd", **options):
     stored = amount if amount in (None, INHERIT) else to_amount(amount, unit)
-    with locked() as book:
+    with locked() as tx:
         change = Change(clean_slot(*_split(place), unit), stored, options)
-        return apply_limits.commit(book, OWNER, change)
+        return apply_limits.commit(tx, OWNER, change)
 
 
 def raise_to(place, amount, unit="usd", run=None):
-    with locked() as book:
+    with locked() as tx:
         budget = clean_budget(*_split(place), unit, run)
-        return raises.raise_to(book, OWNER, budget, to_amount(amount, unit))
+        return raises.raise_to(tx, OWNER, budget, to_amount(amount, unit))
 
 
 def as_owner(service, *arguments):
-    with locked() as book:
-        return service(book, OWNER, *arguments)
+    with locked() as tx:
+        return service(tx, OWNER, *arguments)
 
 
 def budget(place, unit="usd", run=""):
@@ -102,8 +102,8 @@ def answer(person, choice, typed="", confirmed=False):
 
 class Agent:
     def __init__(self, name="agent", **binding):
-        with locked() as book:
-            self.token = keys.add(book, OWNER, name, **binding)
+        with locked() as tx:
+            self.token = keys.add(tx, OWNER, name, **binding)
         self.key = keys.find(self.token)
 
     def ask(self, usd=0, reserve=None, **fields):
@@ -128,5 +128,5 @@ class Agent:
         return self.settle(self.start(**fields), usd)
 
     def do(self, service, *arguments):
-        with locked() as book:
-            return service(book, self.key, *arguments)
+        with locked() as tx:
+            return service(tx, self.key, *arguments)

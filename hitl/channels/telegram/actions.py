@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from budgets.accounting.balances import limited
+from budgets.accounting.balances import get_raisable_budget
 from budgets.controls import freezes, raises
-from budgets.models import Stop
+from budgets.models import Incident
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import show, to_text
 from budgets.rules.errors import Invalid, Rejected
@@ -53,7 +53,7 @@ def perform_typed(asker: Asker, action: Action, typed: str) -> Message:
 
 def _unit_of(action: Action) -> str:
     name, target, *_ = action
-    return Budget(*target).unit if name == "raise" else Stop.objects.get(id=target).unit
+    return Budget(*target).unit if name == "raise" else Incident.objects.get(id=target).unit
 
 
 def _answer(asker: Asker, card: str, choice: str, typed: str = "", sure: bool = False) -> Message:
@@ -61,52 +61,52 @@ def _answer(asker: Asker, card: str, choice: str, typed: str = "", sure: bool = 
 
 
 def _ask_amount(asker: Asker, budget: list[str]) -> Message:
-    standing = limited(read(), Budget(*budget))
-    text = f"Raise {standing}\nReply with the new limit for this window, or with +10 to add ten."
-    return Message(text, on_reply=["raise", budget, standing.period])
+    balance = get_raisable_budget(read(), Budget(*budget))
+    text = f"Raise {balance}\nReply with the new limit for this window, or with +10 to add ten."
+    return Message(text, on_reply=["raise", budget, balance.period])
 
 
 def _raise(asker: Asker, budget: list[str], period: str, typed: str, sure: bool = False) -> Message:
-    with locked() as book:
-        standing = limited(book, Budget(*budget))
-        if standing.period != period:
+    with locked() as tx:
+        balance = get_raisable_budget(tx, Budget(*budget))
+        if balance.period != period:
             raise Rejected("conflict", "The window has turned since then, so nothing was raised.")
-        limit = answers.typed_limit(standing, typed, sure)
-        raises.raise_to(book, asker.actor, standing.budget, limit)
-    was, now = (show(a, standing.budget.unit, exact=True) for a in (standing.effective, limit))
-    return Message(f"Raised {standing.budget} from {was} to {now}.")
+        limit = answers.typed_limit(balance, typed, sure)
+        raises.raise_to(tx, asker.actor, balance.budget, limit)
+    was, now = (show(a, balance.budget.unit, exact=True) for a in (balance.effective, limit))
+    return Message(f"Raised {balance.budget} from {was} to {now}.")
 
 
 def _freeze(asker: Asker, scope: str, name: str) -> Message:
-    with locked() as book:
-        is_new = freezes.freeze(book, asker.actor, scope, name)
+    with locked() as tx:
+        is_new = freezes.freeze(tx, asker.actor, scope, name)
     how = f"was frozen by {asker.person.name}" if is_new else "is already frozen"
     text = f"The {subject(scope, name)} {how}. It starts no new turn."
     return Message(text, [[messages.brake("unfreeze", scope, name)]])
 
 
 def _unfreeze(asker: Asker, scope: str, name: str) -> Message:
-    with locked() as book:
-        was_frozen = freezes.unfreeze(book, asker.actor, scope, name)
+    with locked() as tx:
+        was_frozen = freezes.unfreeze(tx, asker.actor, scope, name)
     how = f"was unfrozen by {asker.person.name}" if was_frozen else "is not frozen"
     return Message(f"The {subject(scope, name)} {how}.")
 
 
 def _run(asker: Asker, verb: str, run_id: str, revision: int) -> Message:
-    with locked() as book:
-        run = states.get(book, run_id)
+    with locked() as tx:
+        run = states.get(tx, run_id)
         if run.revision != revision:
-            return messages.run(book, run, "Nothing was done: the run has changed. Look again.")
+            return messages.run(tx, run, "Nothing was done: the run has changed. Look again.")
         if verb == "resume":
-            owner_actions.resume(book, asker.actor, run_id, revision)
+            owner_actions.resume(tx, asker.actor, run_id, revision)
         elif verb == "release":
-            owner_actions.release(book, asker.actor, run_id, revision)
+            owner_actions.release(tx, asker.actor, run_id, revision)
         else:
             end = owner_actions.accept_partial if verb == "accept" else owner_actions.cancel
-            end(book, asker.actor, run_id)
+            end(tx, asker.actor, run_id)
         is_stuck = run.state == run.State.PAUSED
         note = "It still does not fit." if is_stuck else f"Done, by {asker.person.name}."
-        return messages.run(book, run, note)
+        return messages.run(tx, run, note)
 
 
 def _show_cards(asker: Asker) -> Message:

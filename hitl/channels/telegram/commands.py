@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from budgets.accounting.balances import limited, limits_of
+from budgets.accounting.balances import get_raisable_budget, limits_of
 from budgets.models import Run, Total
 from budgets.reports import status, top_spenders
 from budgets.rules.amounts import show
@@ -12,10 +12,10 @@ from budgets.rules.errors import Invalid, Rejected, suggestion
 from budgets.rules.limits import Budget, clean_budget, clean_scope, subject
 from budgets.rules.names import clean_id
 from budgets.rules.time_text import about
-from budgets.rules.verdict import Standing
+from budgets.rules.verdict import Balance
 from budgets.rules.windows import RUN_WINDOWS, SHARED_WINDOWS
 from budgets.runs import states
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 from hitl.approvals import card_view
 from hitl.channels.telegram import messages
 from hitl.channels.telegram.messages import Action, Message, listed
@@ -54,77 +54,77 @@ class Order(NamedTuple):
 Response = list[Message] | Order
 
 
-def respond(book: Book, command: str, words: str) -> Response:
+def respond(tx: Transaction, command: str, words: str) -> Response:
     try:
-        return COMMANDS.get(command, _help)(book, words)
+        return COMMANDS.get(command, _help)(tx, words)
     except Rejected as error:
         return [Message(error.message)]
 
 
-def _help(book: Book, words: str) -> Response:
+def _help(tx: Transaction, words: str) -> Response:
     return [Message(HELP)]
 
 
-def _status(book: Book, words: str) -> Response:
-    standings = _fullest(book, *(_scope_in(words, needs_name=False) if words else ()))
-    day, month = (_brain_spent(book, window) for window in ("day", "month"))
+def _status(tx: Transaction, words: str) -> Response:
+    balances = _fullest(tx, *(_scope_in(words, needs_name=False) if words else ()))
+    day, month = (_brain_spent(tx, window) for window in ("day", "month"))
     waiting, paused = (
         card_view.pending().count(),
         Run.objects.filter(state=Run.State.PAUSED).count(),
     )
     parts = [
         f"{day} today, {month} this month\nCards to answer: {waiting:,}. Paused runs: {paused:,}.",
-        listed([f"Frozen: {subject(*frozen)}" for frozen in sorted(book.rules.frozen)]),
-        listed([_line(book, standing) for standing in standings]) or "No limit is set.",
+        listed([f"Frozen: {subject(*frozen)}" for frozen in sorted(tx.rules.frozen)]),
+        listed([_line(tx, balance) for balance in balances]) or "No limit is set.",
     ]
     return [Message("\n\n".join(filter(None, parts)), [[messages.SHOW_CARDS]] if waiting else [])]
 
 
-def _raise(book: Book, words: str) -> Response:
+def _raise(tx: Transaction, words: str) -> Response:
     if words:
-        budget, typed = _read_raise(book, words)
-        standing = limited(book, budget)
+        budget, typed = _read_raise(tx, words)
+        balance = get_raisable_budget(tx, budget)
         if not typed:
-            return Order(["ask_amount", standing.budget])
-        return Order(["raise", standing.budget, standing.period], typed)
-    fullest = _fullest(book)[:MAX_CHOICES]
+            return Order(["ask_amount", balance.budget])
+        return Order(["raise", balance.budget, balance.period], typed)
+    fullest = _fullest(tx)[:MAX_CHOICES]
     buttons = [[(f"{_percent(s)}% · {s.budget}", ["ask_amount", s.budget])] for s in fullest]
     text = f"Which budget?\nOr write it out, like:\n{RAISE_EXAMPLES}"
     return [Message(text if buttons else "No limit is set, so there is nothing to raise.", buttons)]
 
 
-def _runs(book: Book, words: str) -> Response:
+def _runs(tx: Transaction, words: str) -> Response:
     if words:
-        return [messages.run(book, states.get(book, clean_id(words)))]
+        return [messages.run(tx, states.get(tx, clean_id(words)))]
     paused = Run.objects.filter(state=Run.State.PAUSED).order_by("created_at")
     going = Run.objects.filter(state__in=[Run.State.RUNNING, Run.State.READY])
     shown = [*paused[:MAX_RUNS], *going.order_by("-created_at")[:MAX_RUNS]][:MAX_RUNS]
-    replies = [messages.run(book, run) for run in shown]
+    replies = [messages.run(tx, run) for run in shown]
     if rest := paused.count() + going.count() - len(shown):
         replies.append(Message(f"…and {rest:,} more on the dashboard. /runs RUN shows any one."))
     return replies or [Message("No run is paused or running.")]
 
 
-def _freeze(book: Book, words: str) -> Response:
+def _freeze(tx: Transaction, words: str) -> Response:
     if words:
         scope, name = _scope_in(words)
         # A slip of the thumb would freeze a name that nothing uses, while the loop runs on.
-        if name and name not in (known := status.names(book, scope)):
+        if name and name not in (known := status.names(tx, scope)):
             hint = suggestion(name, known) if 0 < len(known) <= 50 else "See /freeze."
             raise Rejected("not_found", f'Nothing was frozen: no {scope} is named "{name}". {hint}')
         return Order(["freeze", scope, name])
     choices = [("brain", "")]
     for scope in ("role", "scenario"):
-        busiest = top_spenders.ranked(book.periods.day.key, scope)[: MAX_CHOICES // 2]
+        busiest = top_spenders.ranked(tx.periods.day.key, scope)[: MAX_CHOICES // 2]
         choices += [(scope, total.name) for total in busiest]
-    buttons = [[messages.brake("freeze", *c)] for c in choices if c not in book.rules.frozen]
+    buttons = [[messages.brake("freeze", *c)] for c in choices if c not in tx.rules.frozen]
     return [Message("Freeze what?\nEverything, or one of today's top spenders.", buttons)]
 
 
-def _unfreeze(book: Book, words: str) -> Response:
+def _unfreeze(tx: Transaction, words: str) -> Response:
     if words:
         return Order(["unfreeze", *_scope_in(words)])
-    frozen = sorted(book.rules.frozen)[: messages.MAX_LISTED]
+    frozen = sorted(tx.rules.frozen)[: messages.MAX_LISTED]
     buttons = [[messages.brake("unfreeze", *each)] for each in frozen]
     return [Message("Unfreeze what?" if buttons else "Nothing is frozen.", buttons)]
 
@@ -134,46 +134,46 @@ def _scope_in(words: str, *, needs_name: bool = True) -> tuple[str, str]:
     return clean_scope(scope.lower(), name, needs_name=needs_name)
 
 
-def _read_raise(book: Book, words: str) -> tuple[Budget, str]:
+def _read_raise(tx: Transaction, words: str) -> tuple[Budget, str]:
     """A name may hold spaces, so it reaches up to the last word that names a window."""
     if match := re.fullmatch(rf"(?i)(.+) ({'|'.join(SHARED_WINDOWS)})(?: (.+))?", words):
         scope, name = _scope_in(match[1])
         run, window = "", match[2].lower()
     elif match := re.fullmatch(rf"(?i)run (\S+)(?: ({'|'.join(RUN_WINDOWS)}))?(?: (.+))?", words):
-        found = states.get(book, clean_id(match[1]))
+        found = states.get(tx, clean_id(match[1]))
         scope, name, run, window = "scenario", found.scenario, found.id, (match[2] or "run").lower()
     else:
         raise Invalid(f"Say which budget, and the amount, like:\n{RAISE_EXAMPLES}")
     typed = match[3] or ""
     units = {
-        budget.unit for budget, _ in limits_of(book, scope, name, run) if budget.window == window
+        budget.unit for budget, _ in limits_of(tx, scope, name, run) if budget.window == window
     }
     word = re.sub(r"^[^a-z]*([km]\b)?\s*", "", typed.lower())
     unit = next((each for each in (word, f"{word}s", "usd") if each in units), None)
     return clean_budget(scope, name, window, unit or min(units, default="usd"), run), typed
 
 
-def _fullest(book: Book, scope: str = "", name: str = "") -> list[Standing]:
-    standings = status.standings(book, status.subjects(book, scope, name))
-    return sorted(standings, key=lambda s: (s.budget.scope != "brain", -_percent(s)))
+def _fullest(tx: Transaction, scope: str = "", name: str = "") -> list[Balance]:
+    balances = status.balances(tx, status.subjects(tx, scope, name))
+    return sorted(balances, key=lambda s: (s.budget.scope != "brain", -_percent(s)))
 
 
-def _percent(standing: Standing) -> int:
-    return standing.spent * 100 // standing.effective if standing.effective else 100
+def _percent(balance: Balance) -> int:
+    return balance.spent * 100 // balance.effective if balance.effective else 100
 
 
-def _line(book: Book, standing: Standing) -> str:
-    unit, end = standing.budget.unit, standing.resets_at
-    figures = f"{show(standing.spent, unit)} of {show(standing.effective, unit)}"
-    refill = f", refills in {about(end - book.now)}" if end else ""
-    return f"{_percent(standing)}% · {standing.budget}: {figures}{refill}"
+def _line(tx: Transaction, balance: Balance) -> str:
+    unit, end = balance.budget.unit, balance.resets_at
+    figures = f"{show(balance.spent, unit)} of {show(balance.effective, unit)}"
+    refill = f", refills in {about(end - tx.now)}" if end else ""
+    return f"{_percent(balance)}% · {balance.budget}: {figures}{refill}"
 
 
-def _brain_spent(book: Book, window: str) -> str:
-    return show(book.total(Total.key_of(book.periods.key(window), "brain", "")).spent.get("usd", 0))
+def _brain_spent(tx: Transaction, window: str) -> str:
+    return show(tx.total(Total.key_of(tx.periods.key(window), "brain", "")).spent.get("usd", 0))
 
 
-COMMANDS: dict[str, Callable[[Book, str], Response]] = {
+COMMANDS: dict[str, Callable[[Transaction, str], Response]] = {
     "status": _status,
     "raise": _raise,
     "runs": _runs,

@@ -37,7 +37,7 @@ def fold_card(delivery: Delivery) -> bool:
 
 def unsent_cards(outbox: Outbox) -> list[Card]:
     unsent = chats.cards_without(outbox, State.WAITING, State.SENT)
-    return sorted(unsent, key=lambda card: card.question.scope != "brain")
+    return sorted(unsent, key=lambda card: card.state.scope != "brain")
 
 
 def refresh_summary(outbox: Outbox) -> None:

@@ -6,12 +6,12 @@ from typing import Any
 from django.conf import settings
 from django.template.defaultfilters import pluralize
 
-from budgets.models import Run, Stop
+from budgets.models import Incident, Run
 from budgets.reports.top_spenders import Spender
 from budgets.rules.amounts import show
 from budgets.rules.limits import Budget, subject
 from budgets.runs import serializers
-from budgets.store.transaction import Book
+from budgets.store.transaction import Transaction
 from hitl.approvals import answers, card_view
 from hitl.approvals.card_view import CardView
 from hitl.models import Card
@@ -41,24 +41,24 @@ def listed(lines: list[str], most: int = MAX_LISTED) -> str:
     return "\n".join([*lines[:most], *more])
 
 
-def card(book: Book, view: CardView) -> Message:
+def card(tx: Transaction, view: CardView) -> Message:
     head = f"{view.title}\n{view.summary}"
-    if not view.question.is_pending:
+    if not view.state.is_pending:
         return Message(f"{head}\n\n{view.outcome}")
     parts = [head, "\n".join(view.facts)]
 
     def answer(choice: str) -> Action:
         return ["answer", view.card.id, choice]
 
-    if not isinstance(view.question, Stop):
+    if not isinstance(view.state, Incident):
         decide = [("Approve", answer(answers.APPROVE)), ("Reject", answer(answers.REJECT))]
         return Message("\n\n".join(parts), [decide])
     notes = [f"{o.label}: {o.note}." for o in view.options if o.note]
     parts.append("\n".join([*notes, "For another limit, reply with the amount."]))
-    cancel = "Cancel the run" if view.question.window == "run" else "Cancel"
+    cancel = "Cancel the run" if view.state.window == "run" else "Cancel"
     rows = [
         [(f"{o.label} → {o.limit}", answer(o.choice)) for o in view.options],
-        [(cancel, answer(answers.CANCEL)), *_freeze_buttons(book, [view.top_spender])],
+        [(cancel, answer(answers.CANCEL)), *_freeze_buttons(tx, [view.top_spender])],
     ]
     text = "\n\n".join(filter(None, parts))
     return Message(text, [row for row in rows if row], answer(answers.AMOUNT))
@@ -67,22 +67,22 @@ def card(book: Book, view: CardView) -> Message:
 def summary(unsent: list[Card]) -> Message:
     if not unsent:
         return Message("No other cards wait now.")
-    titles = [f"• {card_view.title_of(card.question.budget)}" for card in unsent]
+    titles = [f"• {card_view.title_of(card.state.budget)}" for card in unsent]
     where = f"\n\nAll cards: {settings.SPENDGATE_URL}" if settings.SPENDGATE_URL else ""
     head = f"{len(unsent):,} more card{pluralize(unsent)} to answer"
     return Message(f"{head}\n{listed(titles)}{where}", [[SHOW_CARDS]])
 
 
-def warnings(book: Book, warned: list[dict[str, Any]]) -> Message:
+def warnings(tx: Transaction, warned: list[dict[str, Any]]) -> Message:
     head = "Warning" if len(warned) == 1 else f"{len(warned):,} warnings"
     warned = sorted(warned, key=lambda warning: warning["budget"][0] != "brain")
-    spenders = [card_view.top_spender(book, Budget(*warning["budget"])) for warning in warned[:3]]
-    buttons = [[button] for button in _freeze_buttons(book, spenders)]
+    spenders = [card_view.top_spender(tx, Budget(*warning["budget"])) for warning in warned[:3]]
+    buttons = [[button] for button in _freeze_buttons(tx, spenders)]
     return Message(f"{head}\n{listed([w['summary'] for w in warned])}", buttons, is_silent=True)
 
 
-def run(book: Book, run: Run, note: str = "") -> Message:
-    [total] = serializers.totals(book, [run])
+def run(tx: Transaction, run: Run, note: str = "") -> Message:
+    [total] = serializers.totals(tx, [run])
     scenario = f" of scenario {run.scenario}" if run.scenario else ""
     lines = [note, f"Run {run.id}{scenario}: {run.state}"]
     lines += [f"{show(total.spent.get('usd', 0))} spent.", run.message]
@@ -98,6 +98,6 @@ def brake(verb: str, scope: str, name: str) -> Button:
     return f"{verb.capitalize()} {subject(scope, name)}", [verb, scope, name]
 
 
-def _freeze_buttons(book: Book, spenders: list[Spender | None]) -> list[Button]:
+def _freeze_buttons(tx: Transaction, spenders: list[Spender | None]) -> list[Button]:
     named = dict.fromkeys((spender.scope, spender.name) for spender in spenders if spender)
-    return [brake("freeze", *each) for each in named if each not in book.rules.frozen]
+    return [brake("freeze", *each) for each in named if each not in tx.rules.frozen]

@@ -35,7 +35,7 @@ def catch_up() -> None:
         outbox = chats.outbox_of(chat)
         missed = chats.cards_without(outbox, State.WAITING, State.SENT, State.FOLDED, State.FAILED)
         Delivery.objects.bulk_create(
-            chats.card_for(outbox, card.id, is_urgent=card.question.scope == "brain")
+            chats.card_for(outbox, card.id, is_urgent=card.state.scope == "brain")
             for card in missed
         )
 

@@ -42,7 +42,7 @@ def send(delivery: Delivery) -> State:
 
 
 def _send(token: str, delivery: Delivery) -> State:
-    if delivery.card and not delivery.card.question.is_pending:
+    if delivery.card and not delivery.card.state.is_pending:
         return State.DROPPED
     if delivery.kind == Kind.CARD and floods.fold_card(delivery):
         return State.FOLDED
@@ -94,10 +94,10 @@ def _as_it_stands(delivery: Delivery) -> Message:
     """A card or a summary. The limit that a waiting card shows is noted in the delivery's body."""
     if delivery.card is None:
         return messages.summary(floods.unsent_cards(delivery.outbox))
-    book = read()
-    [view] = card_view.present(book, [delivery.card])
-    delivery.body["limit"] = view.standing and view.standing.effective
-    return messages.card(book, view)
+    tx = read()
+    [view] = card_view.present(tx, [delivery.card])
+    delivery.body["limit"] = view.balance and view.balance.effective
+    return messages.card(tx, view)
 
 
 def _fields(delivery: Delivery, message: Message, **more: Any) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from budgets.models import Event
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import to_text
 from budgets.rules.errors import Rejected
-from budgets.store.transaction import Book, locked, read
+from budgets.store.transaction import Transaction, locked, read
 from hitl.approvals import answers, card_view
 from hitl.models import Card
 from spendgate.dashboard.common import paging
@@ -34,15 +34,15 @@ def answer(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     choice, typed = request.POST.get("choice", ""), request.POST.get("amount", "")
     is_sure = "confirmed" in request.POST
     try:
-        question = answers.answer(id, person_of(request), actor.channel, choice, typed, is_sure)
+        state = answers.answer(id, person_of(request), actor.channel, choice, typed, is_sure)
     except answers.NeedsConfirmation as doubt:
-        limit = to_text(doubt.limit, _find(id).question.unit)
+        limit = to_text(doubt.limit, _find(id).state.unit)
         return _show(request, id, typed=typed, doubt=doubt, to_confirm=limit)
     except Rejected as error:
         if error.category == "already_decided":
             return _show(request, id, problem="Your answer came second, so it changed nothing.")
         return _show(request, id, typed=typed, problem=sentence(error.message))
-    return _done(request, id, question.outcome)
+    return _done(request, id, state.outcome)
 
 
 @require_POST
@@ -50,33 +50,33 @@ def answer(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
 def freeze_spender(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     scope, name = request.POST.get("scope", ""), request.POST.get("id", "")
     _find(id)
-    with locked() as book:
-        freezes.freeze(book, actor, scope, name)
+    with locked() as tx:
+        freezes.freeze(tx, actor, scope, name)
     return _done(request, id, f"The {scope} {name} is frozen. The card still waits.")
 
 
-def shown(book: Book, found: list[Card]) -> list[dict[str, Any]]:
+def shown(tx: Transaction, found: list[Card]) -> list[dict[str, Any]]:
     """What "queue/card.html" needs of each card."""
-    for need in (Need(**card.stop.need) for card in found if card.stop):
-        book.runs.want(need.run)
-        book.totals.want(*book.total_keys(need, book.now))
-    return [_shown(book, view) for view in card_view.present(book, found)]
+    for need in (Need(**card.incident.need) for card in found if card.incident):
+        tx.runs.want(need.run)
+        tx.totals.want(*tx.total_keys(need, tx.now))
+    return [_shown(tx, view) for view in card_view.present(tx, found)]
 
 
-def _shown(book: Book, view: card_view.CardView) -> dict[str, Any]:
-    stop, spender = view.card.stop, view.top_spender
-    has_turned = bool(stop and incidents.has_turned(book, stop))
+def _shown(tx: Transaction, view: card_view.CardView) -> dict[str, Any]:
+    incident, spender = view.card.incident, view.top_spender
+    has_turned = bool(incident and incidents.has_turned(tx, incident))
     return {
         "view": view,
         "has_turned": has_turned,
-        "is_spender_frozen": bool(spender and spender[:2] in book.rules.frozen),
+        "is_spender_frozen": bool(spender and spender[:2] in tx.rules.frozen),
         # It only goes up, so that a page can tell a late poll from news.
-        "version": int(has_turned) if view.question.is_pending else 2,
+        "version": int(has_turned) if view.state.is_pending else 2,
     }
 
 
 def _find(id: str) -> Card:
-    if found := card_view.with_questions().filter(id=id).first():
+    if found := card_view.with_states().filter(id=id).first():
         return found
     raise Rejected("not_found", "There is no such card.")
 

@@ -10,6 +10,6 @@ from spendgate.dashboard.common.access import change
 @change
 def set_frozen(request: HttpRequest, actor: Actor, is_frozen: bool) -> str:
     scope, name = clean_scope(request.POST.get("scope", ""), request.POST.get("id", "").strip())
-    with locked() as book:
-        (freezes.freeze if is_frozen else freezes.unfreeze)(book, actor, scope, name)
+    with locked() as tx:
+        (freezes.freeze if is_frozen else freezes.unfreeze)(tx, actor, scope, name)
     return f"The {subject(scope, name)} is {'frozen' if is_frozen else 'no longer frozen'}."

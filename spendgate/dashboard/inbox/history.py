@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from budgets.models import Event, Stop
+from budgets.models import Event, Incident
 from spendgate.dashboard.common import paging
 from spendgate.dashboard.common.forms import filters_of
 
@@ -25,7 +25,7 @@ class HistoryFilter(forms.Form):
 
 def told_once(events: QuerySet[Event]) -> QuerySet[Event]:
     """A raise on a card is two events. The raise's own says it all."""
-    return events.exclude(type=Event.Type.CARD_CLOSED, data__status=Stop.Status.RAISED)
+    return events.exclude(type=Event.Type.CARD_CLOSED, data__status=Incident.Status.RAISED)
 
 
 def history(request: HttpRequest) -> HttpResponse:

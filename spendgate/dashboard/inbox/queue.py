@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from budgets.models import Run
-from budgets.store.transaction import Book, read
+from budgets.store.transaction import Transaction, read
 from hitl.approvals import card_view
 from spendgate.dashboard.common import frame, paging
 from spendgate.dashboard.inbox import runs, start
@@ -25,12 +25,12 @@ PROMPT_REFUSALS = 20
 
 
 def queue(request: HttpRequest) -> HttpResponse:
-    book = read()
-    heads = _Heads(request, book)
+    tx = read()
+    heads = _Heads(request, tx)
     context = {
-        **heads.context(book, [], []),
-        "frozen": sorted(book.rules.frozen),
-        "start": start.progress(book),
+        **heads.context(tx, [], []),
+        "frozen": sorted(tx.rules.frozen),
+        "start": start.progress(tx),
         "section": "queue",
     }
     return render(request, "queue/page.html", context)
@@ -38,12 +38,12 @@ def queue(request: HttpRequest) -> HttpResponse:
 
 def live(request: HttpRequest) -> HttpResponse:
     """What waits now, and what has become of the cards and runs that the page still shows."""
-    book = read()
-    heads = _Heads(request, book)
+    tx = read()
+    heads = _Heads(request, tx)
     if request.GET.get("seen") == heads.stamp:
         return HttpResponse(status=204)
     ids = (request.GET.getlist(kind)[: paging.PAGE_ROWS] for kind in ("card", "run"))
-    return render(request, "queue/live.html", heads.context(book, *ids))
+    return render(request, "queue/live.html", heads.context(tx, *ids))
 
 
 def overview(request: HttpRequest) -> HttpResponse:
@@ -53,7 +53,7 @@ def overview(request: HttpRequest) -> HttpResponse:
 class _Heads:
     """Which cards and runs come first: enough to tell cheaply whether anything has changed."""
 
-    def __init__(self, request: HttpRequest, book: Book) -> None:
+    def __init__(self, request: HttpRequest, tx: Transaction) -> None:
         brain_first = Case(When(stop__scope="brain", then=0), default=1)
         pending = card_view.pending().order_by(brain_first, "raised_at", "id")
         heads = cast(Sequence[tuple[str, int | None]], pending.values_list("id", "stop__refusals"))
@@ -63,18 +63,18 @@ class _Heads:
         self.waiting = frame.waiting()
         refusals = [(id, min(count or 0, PROMPT_REFUSALS)) for id, count in self.cards.rows]
         tick = time.time() // FIGURES_SECONDS if self.waiting else 0
-        state = (refusals, self.runs, self.waiting, book.brain.decisions, tick)
+        state = (refusals, self.runs, self.waiting, tx.brain.decisions, tick)
         self.stamp = hashlib.sha256(repr(state).encode()).hexdigest()[:16]
 
-    def context(self, book: Book, card_ids: list[str], run_ids: list[str]) -> dict[str, Any]:
+    def context(self, tx: Transaction, card_ids: list[str], run_ids: list[str]) -> dict[str, Any]:
         card_ids = [id for id, _ in self.cards.rows] + card_ids
         run_ids = [id for id, _ in self.runs[:MOST_RUNS]] + run_ids
-        found = card_view.with_questions().in_bulk(card_ids)
+        found = card_view.with_states().in_bulk(card_ids)
         return {
             "stamp": self.stamp,
             "waiting": self.waiting,
-            "cards": shown(book, [found[id] for id in dict.fromkeys(card_ids) if id in found]),
-            "runs": runs.with_totals(book, book.runs.get_all(dict.fromkeys(run_ids))),
+            "cards": shown(tx, [found[id] for id in dict.fromkeys(card_ids) if id in found]),
+            "runs": runs.with_totals(tx, tx.runs.get_all(dict.fromkeys(run_ids))),
             "page": self.cards,
             "following": self.following,
             "has_more_runs": len(self.runs) > MOST_RUNS,

@@ -10,12 +10,12 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from budgets.accounting.balances import standings_in
+from budgets.accounting.balances import balances_in
 from budgets.models import Event, Payload, Run, Total, Turn
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Invalid, Rejected
 from budgets.runs import owner_actions, serializers, states
-from budgets.store.transaction import Book, locked, read
+from budgets.store.transaction import Transaction, locked, read
 from spendgate.dashboard.common import paging
 from spendgate.dashboard.common.access import back, owners_only
 from spendgate.dashboard.common.forms import filters_of
@@ -46,15 +46,15 @@ def runs(request: HttpRequest) -> HttpResponse:
 
 
 def run(request: HttpRequest, id: str) -> HttpResponse:
-    book = read()
-    [(found, total)] = with_totals(book, [states.get(book, id)])
+    tx = read()
+    [(found, total)] = with_totals(tx, [states.get(tx, id)])
     turns = paging.newest_first(request, Turn.objects.filter(run=id), "at", "turns")
     steps = _payloads(id).filter(kind=Payload.Kind.STEP)
     ends = _payloads(id).filter(kind__in=[Payload.Kind.START, Payload.Kind.RESULT])
     context = {
         "run": found,
         "total": total,
-        "standings": [] if found.has_ended else standings_in(book, "scenario", found.scenario, id),
+        "balances": [] if found.has_ended else balances_in(tx, "scenario", found.scenario, id),
         "turns": turns._replace(rows=_under_parents(turns.rows)),
         "steps": paging.newest_first(request, steps, cursor="steps"),
         "ends": ends.order_by("id"),
@@ -73,16 +73,16 @@ def act(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     except Rejected as error:
         done, problem = "", error.message
     if "HX-Request" in request.headers:
-        book = read()
-        [(found, total)] = with_totals(book, [states.get(book, id)])
+        tx = read()
+        [(found, total)] = with_totals(tx, [states.get(tx, id)])
         context = {"run": found, "total": total, "problem": problem}
         return render(request, "queue/run.html", context)
     messages.add_message(request, messages.ERROR if problem else messages.SUCCESS, problem or done)
     return back(request)
 
 
-def with_totals(book: Book, found: Sequence[Run]) -> list[tuple[Run, Total]]:
-    return list(zip(found, serializers.totals(book, found), strict=True))
+def with_totals(tx: Transaction, found: Sequence[Run]) -> list[tuple[Run, Total]]:
+    return list(zip(found, serializers.totals(tx, found), strict=True))
 
 
 def _act(actor: Actor, id: str, sent: QueryDict) -> str:
@@ -90,8 +90,8 @@ def _act(actor: Actor, id: str, sent: QueryDict) -> str:
     if action not in ACTIONS or not (revision.isdecimal() and len(revision) < 10):
         raise Invalid("Send one of a run's actions, and the revision that you saw.")
     service, done = ACTIONS[action]
-    with locked() as book:
-        after = service(book, actor, id, int(revision))
+    with locked() as tx:
+        after = service(tx, actor, id, int(revision))
     if after.state == Run.State.PAUSED:
         raise Rejected("conflict", "The run stays paused, because its turn still cannot start.")
     return done

@@ -9,12 +9,12 @@ from django.shortcuts import render
 from budgets.models import Total
 from budgets.models.ledger import FOREVER
 from budgets.rules.names import new_id
-from budgets.store.transaction import Book, read
+from budgets.store.transaction import Transaction, read
 
 
-def progress(book: Book) -> dict[str, Any]:
-    spent = book.total(Total.key_of(FOREVER, "brain", "")).spent
-    steps = {"has_limit": bool(book.config.limits), "has_key": bool(book.rules.keys)}
+def progress(tx: Transaction) -> dict[str, Any]:
+    spent = tx.total(Total.key_of(FOREVER, "brain", "")).spent
+    steps = {"has_limit": bool(tx.config.limits), "has_key": bool(tx.rules.keys)}
     steps["has_turn"] = bool(spent)
     is_done = steps["has_limit"] and steps["has_turn"]
     return {**steps, "is_done": is_done, "commands": first_turn()}

@@ -10,7 +10,7 @@ from budgets.reports.forecasts import DAY, Forecast, roughly
 from budgets.reports.timelines import Timeline
 from budgets.rules.amounts import show
 from budgets.rules.limits import Budget
-from budgets.rules.verdict import Standing
+from budgets.rules.verdict import Balance
 from spendgate.dashboard.money import dates
 from spendgate.dashboard.money.charts import Chart, Tip
 
@@ -23,7 +23,7 @@ def over_time(
     line: Timeline,
     now: datetime,
     forecast: Forecast,
-    standing: Standing | None,
+    balance: Balance | None,
     raises: Sequence[Raise] = (),
 ) -> Chart:
     edges, spent, unit = line.edges, line.spent[-1], budget.unit
@@ -31,7 +31,7 @@ def over_time(
     def ahead(at: datetime) -> int:
         return spent + roughly(forecast.daily * max((at - now) / DAY, 0), unit)
 
-    limit = standing.effective if standing else 0
+    limit = balance.effective if balance else 0
     reach = min(ahead(edges[-1]), round(limit * MOST_ABOVE_LIMIT)) if limit else ahead(edges[-1])
     chart = Chart("Spend over time", unit, len(edges) - 1, max(*line.spent, limit, reach))
     points = [*enumerate(line.spent[:-1]), (_place(edges, now), spent)]
@@ -40,8 +40,8 @@ def over_time(
     if ahead(edges[-1]) > spent and reach > spent:
         until = now + (edges[-1] - now) * ((reach - spent) / (ahead(edges[-1]) - spent))
         chart.line("forecast", [points[-1], (_place(edges, until), reach)], "Forecast")
-    if standing:
-        _draw_limit(chart, edges, standing, raises)
+    if balance:
+        _draw_limit(chart, edges, balance, raises)
     chart.line("dot", [points[-1]] * 2)
 
     is_daily = edges[-1] - edges[0] > timedelta(days=2)
@@ -59,9 +59,9 @@ def over_time(
 
 
 def _draw_limit(
-    chart: Chart, edges: list[datetime], standing: Standing, raises: Sequence[Raise]
+    chart: Chart, edges: list[datetime], balance: Balance, raises: Sequence[Raise]
 ) -> None:
-    limit = standing.effective - sum(granted.amount for granted in raises)
+    limit = balance.effective - sum(granted.amount for granted in raises)
     points = [(0.0, limit)]
     for granted in sorted(raises, key=lambda granted: granted.id):
         x = _place(edges, granted.at)
@@ -78,15 +78,15 @@ def _place(edges: list[datetime], at: datetime) -> float:
     return place + (at - edges[place]) / (edges[place + 1] - edges[place])
 
 
-def past(budget: Budget, windows: list[tuple[Period, Total]], standing: Standing | None) -> Chart:
-    unit, limit = budget.unit, standing.configured if standing else 0
+def past(budget: Budget, windows: list[tuple[Period, Total]], balance: Balance | None) -> Chart:
+    unit, limit = budget.unit, balance.configured if balance else 0
     spent = [total.spent.get(unit, 0) for _, total in windows]
     raised = [total.raised.get(unit, 0) for _, total in windows]
     chart = Chart(f"Past {budget.window}s", unit, len(windows), max(*spent, limit))
     pairs = list(zip(spent, raised, strict=True))
     chart.columns("metered", ((0, 0 if more else amount) for amount, more in pairs), "Spent")
     chart.columns("raised", ((0, amount if more else 0) for amount, more in pairs), "With a raise")
-    if standing:
+    if balance:
         chart.line("limit", [(0, limit), (chart.slices, limit)], "Present limit")
     chart.name_slices([dates.period_name(period, is_short=True) for period, _ in windows])
     for (period, _), (amount, more) in zip(windows, pairs, strict=True):

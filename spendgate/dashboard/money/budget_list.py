@@ -32,10 +32,10 @@ class Filters(forms.Form):
 
 
 def page(request: HttpRequest) -> HttpResponse:
-    book, form = read(), Filters(request.GET)
+    tx, form = read(), Filters(request.GET)
     filters = filters_of(form)
     text, scope, window, only = form.cleaned_data.values()
-    found = fullest_budgets.fullest(book, fullest_budgets.Search(text, scope, window, only))
+    found = fullest_budgets.fullest(tx, fullest_budgets.Search(text, scope, window, only))
     shown = paging.in_order(request, found.ranked, PAGE_ROWS)
     context = {
         "section": "budgets",
@@ -43,9 +43,9 @@ def page(request: HttpRequest) -> HttpResponse:
         "filters": filters,
         "page": shown,
         "count": len(found.ranked),
-        "lines": lines_of(book, fullest_budgets.standings(book, shown.rows)),
+        "lines": lines_of(tx, fullest_budgets.balances(tx, shown.rows)),
         "runs_per_state": found.has_more_runs and fullest_budgets.RUNS_PER_STATE,
-        "frozen": sorted(book.rules.frozen)[:MOST_FROZEN],
-        "is_frozen": ("brain", "") in book.rules.frozen,
+        "frozen": sorted(tx.rules.frozen)[:MOST_FROZEN],
+        "is_frozen": ("brain", "") in tx.rules.frozen,
     }
     return render(request, "money/budgets.html", context)

@@ -113,8 +113,8 @@ def correct(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
                 price, is_increase = read_typed(form.cleaned_data["amount"])
                 if is_increase:
                     raise Invalid("give the whole cost, not what to add")
-            with locked() as book:
-                corrections.correct(book, actor, id, price, clean_note(form.cleaned_data["note"]))
+            with locked() as tx:
+                corrections.correct(tx, actor, id, price, clean_note(form.cleaned_data["note"]))
             messages.success(request, f"The row now comes to {show(price, exact=True)}.")
             return redirect("entry", id=id)
     return _show(request, id, form)

@@ -3,27 +3,27 @@
 from typing import NamedTuple
 
 from budgets.approvals import incidents
-from budgets.models import Stop
+from budgets.models import Incident
 from budgets.reports.forecasts import Forecast, forecasts
-from budgets.rules.verdict import Standing
-from budgets.store.transaction import Book
+from budgets.rules.verdict import Balance
+from budgets.store.transaction import Transaction
 
 
 class Line(NamedTuple):
-    standing: Standing
+    balance: Balance
     forecast: Forecast
-    stop: Stop | None
+    incident: Incident | None
     is_frozen: bool
 
 
-def lines_of(book: Book, standings: list[Standing]) -> list[Line]:
-    book.stops.want(*(incidents.latest_id(book, standing) for standing in standings))
+def lines_of(tx: Transaction, balances: list[Balance]) -> list[Line]:
+    tx.incidents.want(*(incidents.latest_id(tx, balance) for balance in balances))
     return [
         Line(
-            standing,
+            balance,
             ahead,
-            incidents.current(book, standing),
-            standing.budget[:2] in book.rules.frozen,
+            incidents.current(tx, balance),
+            balance.budget[:2] in tx.rules.frozen,
         )
-        for standing, ahead in zip(standings, forecasts(book, standings), strict=True)
+        for balance, ahead in zip(balances, forecasts(tx, balances), strict=True)
     ]

@@ -20,16 +20,16 @@ MOST_LISTED = 6
 
 
 def page(request: HttpRequest) -> HttpResponse:
-    book = read()
+    tx = read()
     _, name = clean_scope("scenario", request.GET.get("id"))
-    runs = run_costs.recent(book, name)
+    runs = run_costs.recent(tx, name)
     metered, listed = (sum(run.spent.get(unit, 0) for run in runs) for unit in DOLLAR_UNITS)
     unit = query.choice(
         request, "unit", DOLLAR_UNITS, "usd_list" if listed > 2 * metered else "usd"
     )
     costs = sorted(((run.spent.get(unit, 0), run) for run in runs), key=lambda pair: pair[0])
     spread = Spread([cost for cost, _ in costs])
-    tiered = book.config.limits_of("scenario", name).get(("run", unit))
+    tiered = tx.config.limits_of("scenario", name).get(("run", unit))
     cap, suggested = tiered.limit.amount if tiered else None, spread.suggested_cap
     slot, month = Slot("scenario", name, "run", unit), Budget("scenario", name, "month", unit)
     here = request.get_full_path()
@@ -38,7 +38,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "name": name,
         "unit": unit,
         "has_subscription": listed != metered,
-        "is_frozen": ("scenario", name) in book.rules.frozen,
+        "is_frozen": ("scenario", name) in tx.rules.frozen,
         "count": len(runs),
         "least_runs": run_costs.LEAST_RUNS,
         "headroom": run_costs.HEADROOM_PERCENT,
@@ -54,8 +54,8 @@ def page(request: HttpRequest) -> HttpResponse:
         "chart": runs and _histogram(spread, cap),
         "costliest": costs[::-1][:MOST_LISTED],
         "month": month,
-        "spenders": top_spenders.top_spenders(month, book.periods.month, MOST_LISTED),
-        "lines": lines_of(book, status.standings(book, [("scenario", name, "")])),
+        "spenders": top_spenders.top_spenders(month, tx.periods.month, MOST_LISTED),
+        "lines": lines_of(tx, status.balances(tx, [("scenario", name, "")])),
     }
     return render(request, "money/scenario.html", context)
 

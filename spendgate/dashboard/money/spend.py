@@ -16,7 +16,7 @@ from budgets.reports.timelines import midnights
 from budgets.rules.amounts import Amounts, add_to, show
 from budgets.rules.errors import Rejected
 from budgets.rules.windows import SHARED_WINDOWS, span_at
-from budgets.store.transaction import Book, read
+from budgets.store.transaction import Transaction, read
 from spendgate.dashboard.common import paging
 from spendgate.dashboard.money import dates, links, query
 from spendgate.dashboard.money.charts import Chart, Tip
@@ -47,13 +47,13 @@ class Split(NamedTuple):
 
 
 def page(request: HttpRequest) -> HttpResponse:
-    book = read()
+    tx = read()
     window = query.choice(request, "window", SHARED_WINDOWS, "month")
-    period = _period(book, window, request.GET.get("period", ""))
+    period = _period(tx, window, request.GET.get("period", ""))
     key = period.key if period else FOREVER
-    whole = Split("", book.total(Total.key_of(key, "brain", "")).spent)
+    whole = Split("", tx.total(Total.key_of(key, "brain", "")).spent)
     by = query.choice(request, "by", KINDS)
-    days = _days(book, period)
+    days = _days(tx, period)
     guesses, has_more_guesses = estimates.outstanding(period)
     dated = _dates_of(period)
     context = {
@@ -69,27 +69,27 @@ def page(request: HttpRequest) -> HttpResponse:
         "tables": [_table(request, key, kind, whole) for kind in ([by] if by else KINDS)],
         "estimates": guesses[:MOST_ESTIMATES],
         "has_more_estimates": has_more_guesses or len(guesses) > MOST_ESTIMATES,
-        "rates": book.config.rates,
+        "rates": tx.config.rates,
         "ledger_url": links.to("ledger", **dated),
         "estimates_url": links.to("ledger", show="estimates", **dated),
         "csv_url": links.to("ledger-csv", **dated),
-        **_neighbours(book, period),
+        **_neighbours(tx, period),
     }
     return render(request, "money/spend.html", context)
 
 
-def _period(book: Book, window: str, key: str) -> Period | None:
+def _period(tx: Transaction, window: str, key: str) -> Period | None:
     if not key:
-        return book.periods.of(window)
+        return tx.periods.of(window)
     if period := Period.objects.filter(window=window, key=key).first():
         return period
     raise Rejected("not_found", f"Nothing was recorded in that {window}.")
 
 
-def _neighbours(book: Book, period: Period | None) -> dict[str, Period | None]:
+def _neighbours(tx: Transaction, period: Period | None) -> dict[str, Period | None]:
     if period is None:
         return {}
-    alike = Period.objects.filter(window=period.window, start__lte=book.now).order_by("start")
+    alike = Period.objects.filter(window=period.window, start__lte=tx.now).order_by("start")
     return {
         "earlier": alike.filter(start__lt=period.start).last(),
         "later": alike.filter(start__gt=period.start).first(),
@@ -117,18 +117,18 @@ def _table(request: HttpRequest, period: str, kind: str, whole: Split) -> dict[s
     return {"kind": kind, "rows": rows, "highest": highest, "page": page}
 
 
-def _days(book: Book, period: Period | None) -> list[tuple[datetime, Split]]:
-    end, zone = (period or book.periods.day).end, book.calendar.zone
+def _days(tx: Transaction, period: Period | None) -> list[tuple[datetime, Split]]:
+    end, zone = (period or tx.periods.day).end, tx.calendar.zone
     start = period.start if period else end
     if count := CHART_DAYS.get(period.window if period else "total"):
         start = span_at("day", end - timedelta(days=count - 0.5), zone).start
     starts = midnights(start, end, zone)[:-1]
     days = [Split(dates.weekday(at), {}) for at in starts]
     stored = list(Period.objects.filter(window="day", start__gte=start, start__lt=end))
-    book.totals.want(*(Total.key_of(day.key, "brain", "") for day in stored))
+    tx.totals.want(*(Total.key_of(day.key, "brain", "") for day in stored))
     for day in stored:
         place = bisect_right(starts, day.start) - 1
-        add_to(days[place].spent, book.total(Total.key_of(day.key, "brain", "")).spent)
+        add_to(days[place].spent, tx.total(Total.key_of(day.key, "brain", "")).spent)
         days[place] = days[place]._replace(url=links.to("spend", window="day", period=day.key))
     return list(zip(starts, days, strict=True))
 

@@ -13,7 +13,7 @@ from budgets.controls import apply_limits
 from budgets.reports.backtest import backtest
 from budgets.rules.actors import Actor
 from budgets.rules.limit_diff import Preview
-from budgets.store.transaction import Book, locked, read
+from budgets.store.transaction import Transaction, locked, read
 from spendgate.dashboard.common.access import way_back
 from spendgate.dashboard.common.forms import errors_on
 
@@ -32,19 +32,19 @@ def show_or_save(
     next = way_back(request, reverse(context["tab"]))
     if form.is_valid():
         with errors_on(form):
-            wanted, book = edit(), read()
-            change, sha = apply_limits.preview(book, wanted), request.POST.get("sha")
+            wanted, tx = edit(), read()
+            change, sha = apply_limits.preview(tx, wanted), request.POST.get("sha")
             if change.diff and sha == change.sha:
-                with locked() as book:
-                    apply_limits.commit(book, actor, wanted, sha)
+                with locked() as tx:
+                    apply_limits.commit(tx, actor, wanted, sha)
                 messages.success(request, f"Saved: {'; '.join(d[2:] for d in change.diff)}.")
                 return HttpResponseRedirect(next)
-            context |= {"change": change, "backtests": _backtests(book, change)}
+            context |= {"change": change, "backtests": _backtests(tx, change)}
             context["not_saved"] = NOT_SAVED if sha and change.diff else ""
     return render(request, template, {**context, "form": form, "next": next})
 
 
-def _backtests(book: Book, change: Preview) -> list[str]:
+def _backtests(tx: Transaction, change: Preview) -> list[str]:
     applying = ((slot, change.new.lookup(slot)) for slot in change.slots)
     amounts = ((slot, tiered.limit.amount) for slot, tiered in applying if tiered)
-    return [backtest(book, slot, amount) for slot, amount in amounts if amount is not None]
+    return [backtest(tx, slot, amount) for slot, amount in amounts if amount is not None]

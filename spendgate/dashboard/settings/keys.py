@@ -49,17 +49,17 @@ def list_keys(request: HttpRequest, actor: Actor) -> HttpResponse:
 @change
 def revoke(request: HttpRequest, actor: Actor) -> str:
     name = request.POST.get("name", "")
-    with locked() as book:
-        keys.revoke(book, actor, name)
+    with locked() as tx:
+        keys.revoke(tx, actor, name)
     return f"Key {name} is revoked."
 
 
 def _add(request: HttpRequest, actor: Actor, form: KeyForm) -> HttpResponse:
     """The token is in this one response, and never in a session or a cookie."""
     sent, url = form.cleaned_data, settings.SPENDGATE_URL
-    with locked() as book:
+    with locked() as tx:
         token = keys.add(
-            book,
+            tx,
             actor,
             sent["name"],
             roles=[line for line in sent["role"].splitlines() if line.strip()],

@@ -86,16 +86,16 @@ class ZoneForm(forms.Form):
 
 
 def limits(request: HttpRequest) -> HttpResponse:
-    book, search = read(), request.GET.get("q", "").strip()
-    found = [slot for slot in book.config.limits if search.lower() in str(slot).lower()]
+    tx, search = read(), request.GET.get("q", "").strip()
+    found = [slot for slot in tx.config.limits if search.lower() in str(slot).lower()]
     page = paging.in_order(request, sorted(found, key=_order))
     context = {
         "page": page,
-        "limits": [(slot, book.config.limits[slot]) for slot in page.rows],
+        "limits": [(slot, tx.config.limits[slot]) for slot in page.rows],
         "search": search,
-        "has_many": len(book.config.limits) > paging.PAGE_ROWS // 2,
-        "brain": book.brain,
-        "frozen": sorted(book.rules.frozen),
+        "has_many": len(tx.config.limits) > paging.PAGE_ROWS // 2,
+        "brain": tx.brain,
+        "frozen": sorted(tx.rules.frozen),
         "tab": "settings",
     }
     return render(request, "settings/limits.html", context)
@@ -104,18 +104,18 @@ def limits(request: HttpRequest) -> HttpResponse:
 @owners_only
 def edit_limit(request: HttpRequest, actor: Actor) -> HttpResponse:
     """A link that gives a window fixes the place. One that gives an amount gets its dry run."""
-    book, asked = read(), request.GET
+    tx, asked = read(), request.GET
     place = {name: asked.get(name, "") for name in ("scope", "id", "window", "unit")}
     place |= {"scope": place["scope"] or "brain", "unit": place["unit"] or "usd"}
     slot = clean_slot(*place.values()) if place["window"] else None
-    values = place | _present(book.config, slot)
+    values = place | _present(tx.config, slot)
     if asked.get("amount"):
         values |= {"kind": "amount", "amount": asked["amount"]}
     elif "remove" in asked:
         values["kind"] = INHERIT
     is_complete = asked.get("amount") or "remove" in asked
     form = LimitForm(request.POST or (values if is_complete else None), initial=values)
-    names = [] if slot else [*status.names(book, "role"), *status.names(book, "scenario")]
+    names = [] if slot else [*status.names(tx, "role"), *status.names(tx, "scenario")]
     context = {"slot": slot, "names": names[:MOST_SUGGESTED], "units": UNITS, "tab": "settings"}
     return show_or_save(request, actor, form, form.change, "settings/limit.html", **context)
 
@@ -133,8 +133,8 @@ def set_retention(request: HttpRequest, actor: Actor) -> str:
         days = int(request.POST.get("days", ""))
     except ValueError:
         raise Invalid("must be a whole number", field="days") from None
-    with locked() as book:
-        retention.keep_for(book, actor, days)
+    with locked() as tx:
+        retention.keep_for(tx, actor, days)
     return f"Rows are kept for {days:,} {'day' if days == 1 else 'days'}."
 
 

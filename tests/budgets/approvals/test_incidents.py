@@ -3,7 +3,7 @@
 import pytest
 from django.db import IntegrityError
 
-from budgets.models import Stop
+from budgets.models import Incident
 from budgets.store.transaction import read
 from hitl.approvals import card_view
 from hitl.models import Card
@@ -27,7 +27,7 @@ def test_later_refusals_join_the_card(agent, stopped):
 
 
 def test_the_database_itself_allows_one_open_card_per_budget_and_window(stopped):
-    twin = Stop.objects.get()
+    twin = Incident.objects.get()
     twin.id = "twin"
     with pytest.raises(IntegrityError):
         twin.save(force_insert=True)
@@ -36,7 +36,7 @@ def test_the_database_itself_allows_one_open_card_per_budget_and_window(stopped)
 def test_each_blocking_budget_has_its_own_card(agent, stopped):
     set_limit("role week", 10)
     agent.ask()
-    assert {str(card.stop.budget) for card in open_cards()} == {
+    assert {str(card.incident.budget) for card in open_cards()} == {
         "brain, day, usd",
         "role agent, week, usd",
     }
@@ -49,7 +49,7 @@ def test_a_card_says_what_a_person_needs_to_decide(agent, clock):
     clock("2026-03-09T12:30Z")
     agent.spend(15, role="writer")
     agent.ask(2, run="r")
-    [view] = [v for v in card_view.present(read(), open_cards()) if v.card.stop.window == "day"]
+    [view] = [v for v in card_view.present(read(), open_cards()) if v.card.incident.window == "day"]
     assert view.title == "Brain: daily budget ran out"
     assert view.summary == "$19.00 spent of $20.00. $1.00 is left, and the turn needs $2.00."
     assert view.facts[:4] == [
@@ -75,7 +75,7 @@ def test_a_used_up_raise_leads_to_a_new_card(agent, owner, stopped):
     answer(owner, "half")
     agent.spend(10)
     agent.ask()
-    assert [card.stop.limit for card in open_cards()] == [30 * 10**9]
+    assert [card.incident.limit for card in open_cards()] == [30 * 10**9]
     assert Card.objects.count() == 2
 
 

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from budgets.accounting.balances import standing_of
+from budgets.accounting.balances import balance_of
 from budgets.controls.apply_limits import commit
 from budgets.reports import forecasts, timelines
 from budgets.rules.amounts import to_amount
@@ -16,13 +16,13 @@ DAY, MONTH = Budget("brain", "", "day"), Budget("brain", "", "month")
 
 
 def forecast_of(budget):
-    book = read()
-    return forecasts.forecasts(book, [standing_of(book, budget)])[0]
+    tx = read()
+    return forecasts.forecasts(tx, [balance_of(tx, budget)])[0]
 
 
 def line_of(budget):
-    book = read()
-    return timelines.timeline(book, budget, standing_of(book, budget).spent)
+    tx = read()
+    return timelines.timeline(tx, budget, balance_of(tx, budget).spent)
 
 
 def test_a_month_goes_on_at_the_rate_of_the_last_seven_days(clock, agent):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from budgets.rules.limit_diff import INHERIT, Change, Preview
 from budgets.rules.limits import CHOICES, Budget, Config, Limit, Slot
 from budgets.rules.rates import Rate
-from budgets.rules.verdict import Standing, Verdict
+from budgets.rules.verdict import Balance, Verdict
 
 SUBJECTS = [("brain", ""), *product(("role", "scenario"), ("", "a", "b"))]
 BUDGETS = [("day", "usd"), ("day", "tokens"), ("total", "usd")]
@@ -37,7 +37,7 @@ def admitted(limit):
 
     def fits(spent, asked):
         budget, figures = Budget("brain", "", "day"), (limit.amount, 0, spent, 0)
-        return Standing(budget, limit, "", *figures, "", None, "", asked).verdict is Verdict.FITS
+        return Balance(budget, limit, "", *figures, "", None, "", asked).verdict is Verdict.FITS
 
     return {turn for turn in product(range(MOST + 2), repeat=2) if not limit or fits(*turn)}
 

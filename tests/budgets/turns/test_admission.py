@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from budgets import keys
 from budgets.controls import freezes
-from budgets.models import Entry, Stop, Turn
+from budgets.models import Entry, Incident, Turn
 from budgets.rules.costs import Cost
 from budgets.rules.errors import Rejected
 from budgets.store.writer import Command, commit_all
@@ -122,7 +122,7 @@ def test_frozen_work_is_refused_with_no_card(agent):
     set_limit("role day", 0)
     as_owner(freezes.freeze, "role", "writer")
     assert agent.verdict(role="writer") == "frozen"
-    assert not Stop.objects.exists()
+    assert not Incident.objects.exists()
     as_owner(freezes.unfreeze, "role", "writer")
     assert agent.verdict(role="writer") == "budget_refused"
 
@@ -151,8 +151,8 @@ def test_a_revoked_key_stops_working_at_once(agent):
 
 
 def test_a_broken_command_fails_alone(agent):
-    def broken(book):
-        book.turns.get("a").state = "garbled"
+    def broken(tx):
+        tx.turns.get("a").state = "garbled"
         raise RuntimeError
 
     asks = [admission.admit(agent.key, Ask(id)) for id in "ab"]

@@ -8,7 +8,7 @@ import aiohttp
 import httpx
 import pytest
 
-from budgets.models import Stop, Turn
+from budgets.models import Incident, Turn
 from tests.support.cast import answer, budget, open_cards, raise_to, set_limit, the_run
 from tests.support.programs import eventually
 
@@ -78,7 +78,7 @@ def test_hundreds_of_callers_wait_on_a_few_threads(server, agent, api):
             return asked.status
 
     def look_and_raise():
-        eventually(lambda: Stop.objects.filter(refusals=900).exists(), 90)
+        eventually(lambda: Incident.objects.filter(refusals=900).exists(), 90)
         threads = len(list(Path(f"/proc/{server.popen.pid}/task").glob("*")))
         other = api.post("/turns").status_code
         raise_to("role stopped total", 1)

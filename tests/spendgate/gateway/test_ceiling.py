@@ -9,7 +9,7 @@ import openai
 import pytest
 
 from budgets.controls import freezes
-from budgets.models import Entry, Stop, Turn
+from budgets.models import Entry, Incident, Turn
 from budgets.rules.rates import Rate
 from budgets.runs import owner_actions
 from tests.spendgate.gateway.calls import (
@@ -174,7 +174,7 @@ def test_a_rate_that_another_process_has_just_raised_counts_at_once(gateway):
 
 def test_a_caller_that_leaves_while_waiting_costs_nothing(gateway, provider):
     set_limit("brain day", 0)
-    hang_up_when(Stop.objects.exists, gateway, {"X-Spendgate-Wait": "60"})
+    hang_up_when(Incident.objects.exists, gateway, {"X-Spendgate-Wait": "60"})
     set_limit("brain day", 1)
     assert call(gateway).status_code == 200
     assert (len(provider.calls), turn_states()) == (1, ["settled"])

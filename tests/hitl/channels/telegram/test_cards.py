@@ -72,7 +72,7 @@ def test_of_two_answers_at_once_one_wins_and_the_loser_is_told(telegram, card, o
     with ThreadPoolExecutor() as pool:
         tapped = pool.submit(telegram.send_tap, card, card.data("+50%"))
         try:
-            answers.answer(card_view.with_questions().get().id, owner, "dashboard", "double")
+            answers.answer(card_view.with_states().get().id, owner, "dashboard", "double")
             told, expected = tapped.result(), ("on the dashboard", "40.00")
         except Rejected as error:
             told, expected = error.message, ("on Telegram", "30.00")

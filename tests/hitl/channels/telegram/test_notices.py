@@ -93,15 +93,15 @@ def test_what_widens_from_the_terminal_is_announced(unpolled, agent):
     set_limit("scenario run", 0)
     agent.ask(run="nightly")
     unpolled.settle()
-    with locked() as book:
+    with locked() as tx:
         for amount in (10, 5, 50):
-            apply_limits.commit(book, TERMINAL, Change(Slot("brain", "", "day"), to_amount(amount)))
-        raises.raise_to(book, TERMINAL, Budget("brain", "", "day"), to_amount(60))
+            apply_limits.commit(tx, TERMINAL, Change(Slot("brain", "", "day"), to_amount(amount)))
+        raises.raise_to(tx, TERMINAL, Budget("brain", "", "day"), to_amount(60))
         for actor in (TERMINAL, OWNER):
-            freezes.freeze(book, actor, "role", "writer")
-            freezes.unfreeze(book, actor, "role", "writer")
-    with locked() as book:
-        owner_actions.release(book, TERMINAL, "nightly", the_run("nightly").revision)
+            freezes.freeze(tx, actor, "role", "writer")
+            freezes.unfreeze(tx, actor, "role", "writer")
+    with locked() as tx:
+        owner_actions.release(tx, TERMINAL, "nightly", the_run("nightly").revision)
     raise_to("brain day", 70)
     unpolled.settle()
     told = [message.text for message in unpolled.find("Done from the terminal, by operator")]

@@ -21,9 +21,9 @@ pytestmark = pytest.mark.usefixtures("clock")
 
 
 def freeze(*roles):
-    with locked() as book:
+    with locked() as tx:
         for role in roles:
-            freezes.freeze(book, OWNER, "role", role)
+            freezes.freeze(tx, OWNER, "role", role)
     deliver_all()
 
 
@@ -213,9 +213,9 @@ def test_a_dead_workers_outbox_is_taken_over_when_its_lease_ends(receiver, clock
 
 def test_many_events_are_queued_in_few_queries_and_unheard_ones_take_no_lock(receiver):
     def dispatch_many():
-        with locked() as book:
+        with locked() as tx:
             for _ in range(BATCH + 1):
-                book.emit("run.created", "A run was created.", {})
+                tx.emit("run.created", "A run was created.", {})
         with CaptureQueriesContext(connection) as queries:
             dispatch()
         return [query["sql"] for query in queries]

@@ -67,10 +67,10 @@ def test_a_runs_page_has_its_turns_sub_agents_steps_and_history(web, agent, cloc
 
 
 def test_paging_shows_each_run_once_even_when_they_share_a_moment(web, agent):
-    with locked() as book:
+    with locked() as tx:
         for number in range(120):
             agent_actions.create(
-                book, agent.key, agent_actions.NewRun(f"job~{number}", f"s{number % 2}")
+                tx, agent.key, agent_actions.NewRun(f"job~{number}", f"s{number % 2}")
             )
     assert sorted(map(int, walk(web, "/runs", r"job~(\d+)"))) == list(range(120))
     assert sorted(map(int, walk(web, "/runs?scenario=s1", r"job~(\d+)"))) == list(range(1, 120, 2))
@@ -98,9 +98,9 @@ def test_a_raise_on_a_card_is_one_line_of_the_history(web, run_out):
 
 
 def test_the_history_is_filtered_and_paged(web):
-    with locked() as book:
+    with locked() as tx:
         for number in range(60):
-            freezes.freeze(book, OWNER._replace(channel="telegram"), "role", f"r{number}")
+            freezes.freeze(tx, OWNER._replace(channel="telegram"), "role", f"r{number}")
     as_owner(freezes.unfreeze, "role", "r3")
     roles = r"role r(\d+) was"
     assert walk(web, "/history?channel=telegram", roles) == [str(n) for n in range(59, -1, -1)]

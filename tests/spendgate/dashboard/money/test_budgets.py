@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("clock")
 
 
 def listed(web, query=""):
-    return [line.standing.budget.name for line in web.get(f"/budgets?{query}").context["lines"]]
+    return [line.balance.budget.name for line in web.get(f"/budgets?{query}").context["lines"]]
 
 
 @pytest.fixture
@@ -127,7 +127,7 @@ def test_a_doubtful_amount_raises_nothing_and_says_why(web, typed, why):
 
 def test_a_page_from_yesterday_does_not_raise_today(web, clock):
     set_limit("role day", 10)
-    seen = web.get(f"/budget?{WRITER}").context["standing"].period
+    seen = web.get(f"/budget?{WRITER}").context["balance"].period
     clock("2026-03-10T00:01Z")
     page = web.post(f"/budget/raise?{WRITER}", {"amount": "20", "period": seen})
     assert "The window has turned" in page.text
@@ -159,8 +159,8 @@ def test_a_name_with_markup_and_signs_stays_text_and_has_its_pages(web, agent):
 @pytest.mark.parametrize(("limit", "shown"), [(0, "Limit $0.00"), (None, "Limit None")])
 def test_every_window_has_a_page_with_a_limit_of_zero_or_none(web, window, limit, shown, agent):
     set_limit(f"scenario {window}", limit)
-    with locked() as book:
-        agent_actions.create(book, agent.key, agent_actions.NewRun("r", "digest"))
+    with locked() as tx:
+        agent_actions.create(tx, agent.key, agent_actions.NewRun("r", "digest"))
     run = "r" if window.startswith("run") else ""
     address = links.to_budget(Budget("scenario", "digest", window, "usd", run))
     assert shown in text_of(web.get(address))
