@@ -47,6 +47,12 @@ def post(
         output_tokens=cost.output_tokens,
         estimate=cost.estimate,
         note=cost.note,
+        cache_read_tokens=cost.cache_read_tokens,
+        cache_write_tokens=cost.cache_write_tokens,
+        guessed_model=cost.guessed_model,
+        priced_as=cost.priced_as,
+        usage=cost.usage,
+        fitted_cap=cost.fitted_cap,
         **columns,
     )
     tx.entries.append(entry)

@@ -172,6 +172,13 @@ class Entry(models.Model):
     # For spend with no turn: the caller's id, and a digest of what was sent with it.
     report = models.TextField(null=True)  # noqa: DJ001
     digest = models.TextField()
+    # These are explained on `Cost`.
+    cache_read_tokens = models.BigIntegerField(default=0)
+    cache_write_tokens = models.BigIntegerField(default=0)
+    guessed_model = models.TextField(default="")
+    priced_as = models.TextField(default="")
+    usage = models.JSONField(default=dict)
+    fitted_cap = models.BigIntegerField(null=True)
 
     class Meta:
         indexes = [

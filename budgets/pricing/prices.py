@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING
@@ -43,10 +43,15 @@ class PriceList:
 
     def cost(self, parts: Sequence[Usage], *, at_worst: bool = False) -> Cost:
         """`at_worst` is for a reservation, where a cache write may turn out to be plain input."""
-        total, notes = Decimal(0), []
+        total, notes, guessed = Decimal(0), [], ""
         for part in parts:
             names = [part.model, self.asked] if part.model == parts[0].model else [part.model]
-            prices, note = self._prices([name for name in names if name], part)
+            names = [name for name in names if name]
+            if found := self._prices(names, part):
+                prices, note = found
+            else:
+                prices, note = _fallback(names, part)
+                guessed = guessed or (names[0] if names else "")
             total += _sum(part, prices, at_worst)
             notes += [note, part.note]
         note = " ".join(filter(None, dict.fromkeys(notes)))[:MAX_NOTE]
@@ -61,6 +66,10 @@ class PriceList:
             output_tokens=output_tokens,
             estimate=bool(note),
             note=note,
+            cache_read_tokens=_counted(parts, "cache_read"),
+            cache_write_tokens=_counted(parts, "cache_write", "cache_write_1h"),
+            guessed_model=guessed,
+            usage={"asked": self.asked, "parts": list(map(asdict, parts))} if guessed else {},
         )
 
     def context_window(self, model: str) -> int | None:
@@ -73,8 +82,8 @@ class PriceList:
         candidates = (name for given in names for name in (given, _DATE.sub("", given)))
         return next((self.rates[name] for name in candidates if name in self.rates), None)
 
-    def _prices(self, names: list[str], part: Usage) -> tuple[Prices, str]:
-        """The prices, and why they are only an estimate."""
+    def _prices(self, names: list[str], part: Usage) -> tuple[Prices, str] | None:
+        """The prices, and why they are only an estimate. None if no price is known."""
         if rate := self._rate(names):
             return _at_rate(rate, part), ""
         for name in names:
@@ -84,9 +93,7 @@ class PriceList:
             maker = catalog.maker_of(name)
             if found := self._listed(catalog.find(maker, name), part):
                 return found[0], f"{self.provider} lists no {name}, so {maker}'s price was used."
-        model = names[0] if names else "an unnamed model"
-        note = f"No price is known for {model}, so a high fallback rate was used. Set its rates."
-        return _at_rate(FALLBACK, part) | UNLISTED_AUDIO, note
+        return None
 
     def _listed(self, model: "ModelInfo | None", part: Usage) -> tuple[Prices, str] | None:
         if model is None:
@@ -105,6 +112,16 @@ class PriceList:
         prices.setdefault("cache_write_1h", prices["input"] * 2)
         prices.setdefault("output", prices.get("output_image", prices["input"]))
         return prices, note
+
+
+def _fallback(names: list[str], part: Usage) -> tuple[Prices, str]:
+    model = names[0] if names else "an unnamed model"
+    note = f"No price is known for {model}, so a high fallback rate was used. Set its rates."
+    return _at_rate(FALLBACK, part) | UNLISTED_AUDIO, note
+
+
+def _counted(parts: Sequence[Usage], *kinds: str) -> int:
+    return sum(part.counts.get(kind, 0) for part in parts for kind in kinds)
 
 
 def _at_rate(rate: Rate, part: Usage) -> Prices:

@@ -15,17 +15,16 @@ class Estimates:
     note: str
     rows: int = 0
     price: int = 0
-
-    @property
-    def is_unknown_model(self) -> bool:
-        return bool(self.model) and "fallback rate" in self.note
+    # Whether the model's price was guessed, and the listed model whose price stood in for it.
+    is_unknown_model: bool = False
+    priced_as: str = ""
 
 
 def outstanding(period: Period | None) -> tuple[list[Estimates], bool]:
     """Those not corrected since, largest first, and whether there are older ones unread."""
     marked = Entry.objects.filter(estimate=True).order_by("-at")
     marked = marked.filter(at__gte=period.start, at__lt=period.end) if period else marked
-    columns = ("id", "source", "turn", "model", "note", "usd_list")
+    columns = ("id", "source", "turn", "model", "note", "usd_list", "guessed_model", "priced_as")
     rows = list(marked.values_list(*columns, named=True)[:RECENT_ROWS])
     corrections = Entry.objects.filter(corrects__in=[row.id for row in rows])
     corrected = set(corrections.values_list("corrects", flat=True))
@@ -34,7 +33,9 @@ def outstanding(period: Period | None) -> tuple[list[Estimates], bool]:
     for row in rows:
         is_lapsed = row.turn in taken_back and row.source != Entry.Source.TURN
         if not is_lapsed and row.id not in corrected:
-            group = groups.setdefault((row.model, row.note), Estimates(row.model, row.note))
+            model = row.guessed_model or row.model
+            empty = Estimates(model, row.note, 0, 0, bool(row.guessed_model), row.priced_as)
+            group = groups.setdefault((model, row.note), empty)
             group.rows += 1
             group.price += row.usd_list
     return sorted(groups.values(), key=lambda group: -group.price), len(rows) == RECENT_ROWS

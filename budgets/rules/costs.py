@@ -1,4 +1,5 @@
 from dataclasses import dataclass, field
+from typing import Any
 
 from budgets.rules.amounts import Amounts
 
@@ -22,6 +23,17 @@ class Cost:
     note: str = ""
     # If given, `price` is the running total of this session, and only its growth is booked.
     session: str = ""
+    # The parts of `input_tokens` that were read from the provider's cache, and written to it.
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    # The model whose price had to be guessed, if there was one.
+    guessed_model: str = ""
+    # The listed model whose price stood in for it. Empty means the flat fallback rate.
+    priced_as: str = ""
+    # Set with `guessed_model`: all that is needed to price the work again once it has a rate.
+    usage: dict[str, Any] = field(default_factory=dict)
+    # The output cap that the gateway gave the call to fit it to the money, if it did.
+    fitted_cap: int | None = None
 
     @property
     def amounts(self) -> Amounts:

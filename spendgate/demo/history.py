@@ -110,7 +110,8 @@ def _decisions(player: Player, today: datetime) -> Iterator[Happening]:
 
     def use_unpriced_model() -> None:
         role, cost = fleet.call("support", random, size=12)
-        unknown = replace(cost, model="support-tuned-v2", estimate=True, note=UNPRICED)
+        model = "support-tuned-v2"
+        unknown = replace(cost, model=model, guessed_model=model, estimate=True, note=UNPRICED)
         player.turn(fleet.Call(role, unknown), **fleet.CHAT)
 
     reviews = Budget("scenario", "pr-review", "day")

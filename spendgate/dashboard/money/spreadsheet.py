@@ -17,6 +17,7 @@ CHUNK_ROWS = 1000
 TEXTS = ("source", "role", "scenario", "run", "turn", "kind", "provider", "model", "note")
 NUMBERS = ("input_tokens", "output_tokens", "corrects")
 HEADINGS = ("id", "at", "recorded_at", "billing", "usd", "usd_list", "units", "estimate")
+CACHE_COUNTS = ("cache_read_tokens", "cache_write_tokens")
 
 # Where a cell could start with a formula's sign. In many countries, spreadsheets split at ";".
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[-=+@＝＋－＠])""")
@@ -25,10 +26,10 @@ _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[-=+@＝＋－＠])""")
 def lines(rows: QuerySet[Entry], zone: tzinfo) -> Iterator[str]:
     """Oldest first. Each chunk is a query of its own, so a slow reader holds no transaction."""
     rows = rows.filter(id__lte=Entry.objects.aggregate(last=Max("id"))["last"] or 0)
-    columns = {*HEADINGS, *NUMBERS, *TEXTS, "subscription"} - {"billing"}
+    columns = {*HEADINGS, *NUMBERS, *TEXTS, *CACHE_COUNTS, "subscription"} - {"billing"}
     ordered = rest = rows.order_by("at", "id").values_list(*sorted(columns), named=True)
     # Without the byte-order mark, Excel misreads names that are not ASCII.
-    yield "\ufeff" + _as_csv([[*HEADINGS, *NUMBERS, *TEXTS]])
+    yield "\ufeff" + _as_csv([[*HEADINGS, *NUMBERS, *TEXTS, *CACHE_COUNTS]])
     while chunk := list(rest[:CHUNK_ROWS]):
         yield _as_csv([_cells(row, zone) for row in chunk])
         last = chunk[-1]
@@ -46,6 +47,7 @@ def _cells(row: Any, zone: tzinfo) -> list[object]:
         "true" if row.estimate else "false",
         *(getattr(row, column) for column in NUMBERS),
         *(_FORMULA.sub("'", getattr(row, column)) for column in TEXTS),
+        *(getattr(row, column) for column in CACHE_COUNTS),
     ]
 
 

@@ -17,7 +17,7 @@ from tests.support.browsing import client_of
 from tests.support.cast import as_owner, budget, set_limit
 
 pytestmark = pytest.mark.usefixtures("clock")
-UNPRICED = {"model": "acme-next", "estimate": True, "note": "Charged at the fallback rate."}
+UNPRICED = {"model": "acme-next", "estimate": True, "guessed_model": "acme-next"}
 
 
 def exported(web, query=""):

@@ -106,8 +106,7 @@ def test_the_time_zone_and_retention_are_set(web):
 
 
 def test_a_model_at_the_fallback_rate_is_pointed_out_until_it_has_a_rate(web, agent):
-    note = "No price is known for acme-next, so a high fallback rate was used."
-    agent.settle(agent.start(), 1, model="acme-next", estimate=True, note=note)
+    agent.settle(agent.start(), 1, model="acme-next", estimate=True, guessed_model="acme-next")
     agent.settle(agent.start(), 1, model="known", estimate=True, note="The caller hung up.")
     assert re.findall(r"(\S+) \$1.00 in 1", text_of(web.get("/settings/rates"))) == ["acme-next"]
     save(web, "/settings/rate", RATE | {"input": "$2,50", "long_above": "200k", "long_input": "4"})
