@@ -71,6 +71,8 @@ class Key(models.Model):
     wait_seconds = models.IntegerField(default=0)
     created_at = models.DateTimeField()
     revoked_at = models.DateTimeField(null=True)
+    # It reads only the status, events and metrics of its own binding and of the brain.
+    sees_own = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
@@ -78,3 +80,7 @@ class Key(models.Model):
                 name="one_live_key_per_name", fields=["name"], condition=models.Q(revoked_at=None)
             )
         ]
+
+    @property
+    def is_bound(self) -> bool:
+        return bool(self.roles or self.scenario)

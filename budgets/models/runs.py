@@ -19,7 +19,7 @@ class Run(models.Model):
 
     id = models.TextField(primary_key=True)
     scenario = models.TextField()
-    # The role that began it, which decides the role-bound keys that may touch it.
+    # The role that it belongs to. It is empty until a role claims it by a turn or a take-up.
     role = models.TextField()
     kind = models.TextField(default="workflow")
     cap = models.BigIntegerField(null=True)
@@ -46,6 +46,8 @@ class Run(models.Model):
     lease_seconds = models.IntegerField(null=True)
     lease_expires_at = models.DateTimeField(null=True)
     runner = models.TextField(default="")
+    # Its creator named its role, so the scenario's other roles cannot spend in it.
+    is_private = models.BooleanField(default=False)
 
     class Meta:
         indexes = [
