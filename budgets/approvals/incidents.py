@@ -30,6 +30,10 @@ def record(
     if counts or not incident.refusals:
         incident.refusals += 1
         incident.refused_at, incident.need = tx.now, need.as_json()
+        incident.had_some_left = balance.spent < balance.effective
+        tx.incidents.save(incident)
+    if not incident.largest_need or balance.asked > _largest_ask(incident):
+        incident.largest_need = need.as_json()
         tx.incidents.save(incident)
     return incident
 
@@ -54,6 +58,10 @@ def balance_behind(tx: Transaction, incident: Incident) -> Balance | None:
 
 def has_turned(tx: Transaction, incident: Incident) -> bool:
     return incident.period != tx.periods.key(incident.window)
+
+
+def _largest_ask(incident: Incident) -> int:
+    return Need(**incident.largest_need).amounts.get(incident.unit, 0)
 
 
 def _open(tx: Transaction, balance: Balance, after: Incident | None = None) -> Incident:

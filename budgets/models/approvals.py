@@ -70,6 +70,11 @@ class Incident(CardState):
     # When an attended turn last broke that quiet.
     attended_at = models.DateTimeField(null=True)
 
+    # The refused turn that asked for the most. It is empty in rows from before it was kept.
+    largest_need = models.JSONField(default=dict)
+    # Whether some of the budget was unspent at the latest refusal.
+    had_some_left = models.BooleanField(default=False)
+
     class Meta:
         db_table = "budgets_stop"
         indexes = [
