@@ -19,6 +19,7 @@ COMMANDS = {
     "worker": "Raise and deliver cards for servers that share a Redis.",
     "owner": "Add an owner.",
     "key": "Add, list or revoke agents' keys.",
+    "provider": "Add, change, list or remove model providers.",
     "apply": "Make the limits those of a file.",
     "export": "Print the limits as a file.",
     "status": "Show where the money stands.",

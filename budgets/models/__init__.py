@@ -2,6 +2,7 @@ from budgets.models.approvals import CardState, Incident, Raise, Request
 from budgets.models.config import Brain, Freeze, Key, StoredLimit, StoredRate
 from budgets.models.events import Event
 from budgets.models.ledger import Entry, Period, Session, Share, Total, Turn
+from budgets.models.providers import Provider
 from budgets.models.runs import Payload, Run
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Key",
     "Payload",
     "Period",
+    "Provider",
     "Raise",
     "Request",
     "Run",

@@ -73,6 +73,9 @@ class Key(models.Model):
     revoked_at = models.DateTimeField(null=True)
     # It reads only the status, events and metrics of its own binding and of the brain.
     sees_own = models.BooleanField(default=False)
+    # What it may call through the gateway. An empty list allows any. A model may hold a *.
+    allowed_providers = models.JSONField(default=list)
+    allowed_models = models.JSONField(default=list)
 
     class Meta:
         constraints = [

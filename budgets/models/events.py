@@ -24,6 +24,9 @@ class Event(models.Model):
         LEDGER_CORRECTED = "ledger.corrected"
         KEY_ADDED = "key.added"
         KEY_REVOKED = "key.revoked"
+        PROVIDER_ADDED = "provider.added"
+        PROVIDER_CHANGED = "provider.changed"
+        PROVIDER_REMOVED = "provider.removed"
         RETENTION_CHANGED = "retention.changed"
 
     at = models.DateTimeField()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from budgets.models import Brain, Freeze, Key, Period, StoredLimit, StoredRate
+from budgets.models import Brain, Freeze, Key, Period, Provider, StoredLimit, StoredRate
 from budgets.rules.limits import Config, Limit, Slot
 from budgets.rules.rates import Rate
 from budgets.rules.windows import CALENDAR_WINDOWS
@@ -19,6 +19,7 @@ class CachedConfig:
     keys: Mapping[str, Key] = field(default_factory=dict)
     # The latest two of each window.
     periods: tuple[Period, ...] = ()
+    providers: Mapping[str, Provider] = field(default_factory=dict)
 
 
 _latest = CachedConfig()
@@ -52,4 +53,5 @@ def _load(brain: Brain) -> CachedConfig:
         frozen=frozenset(Freeze.objects.values_list("scope", "name")),
         keys={key.digest: key for key in Key.objects.filter(revoked_at=None)},
         periods=tuple(p for window in CALENDAR_WINDOWS for p in newest.filter(window=window)[:2]),
+        providers={provider.name: provider for provider in Provider.objects.order_by("name")},
     )

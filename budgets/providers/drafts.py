@@ -1,0 +1,101 @@
+"""A provider as an owner describes it, and the checks that it must pass."""
+
+import re
+from dataclasses import dataclass, field, replace
+from urllib.parse import urlsplit
+
+from budgets.models import Provider
+from budgets.pricing import catalog
+from budgets.rules.errors import Invalid, at_field, suggestion
+
+MAX_NAME = 40
+MAX_URL = 500
+# Bedrock's short-term keys are over 1,000 characters long.
+MAX_KEY = 4000
+
+# Whose prices apply where neither the owner nor the address says.
+USUAL_PRICES = {"openai": "openai", "anthropic": "anthropic", "gemini": "google"}
+
+_NAME = re.compile(rf"[a-z0-9][a-z0-9_-]{{0,{MAX_NAME - 1}}}")
+_VISIBLE_ASCII = re.compile(r"[!-~]*")
+# What an SDK adds to the base address by itself, and so must not be there twice.
+_ADDED_BY_SDK = {
+    "openai": re.compile(r"/(chat/completions|responses|embeddings)$"),
+    "anthropic": re.compile(r"/v1(/messages)?$"),
+    "gemini": re.compile(r"/v1(beta)?(/models)?$"),
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    name: str
+    api: str
+    url: str
+    # Empty means those of the provider at this address, else the API's usual ones.
+    prices: str = ""
+    pass_through: bool = False
+    is_free: bool = False
+    # None keeps the key that is stored, and "" means that there is none.
+    key: str | None = field(default="", repr=False)
+
+
+def clean(draft: Draft) -> Draft:
+    """This may load the price list, so call it before taking the lock."""
+    with at_field("name"):
+        name = clean_provider_name(draft.name)
+    if draft.api not in Provider.Api.values:
+        raise Invalid(f"is unknown. {suggestion(draft.api, Provider.Api.values)}", field="api")
+    with at_field("url"):
+        url = _clean_url(draft.url, draft.api)
+    with at_field("prices"):
+        prices = _clean_prices(draft.prices) or catalog.provider_at(url) or USUAL_PRICES[draft.api]
+    with at_field("key"):
+        key = None if draft.key is None else _clean_key(draft.key)
+    return replace(draft, name=name, url=url, prices=prices, key=key)
+
+
+def clean_provider_name(text: str) -> str:
+    name = text.strip().lower()
+    if not _NAME.fullmatch(name):
+        raise Invalid(
+            f"must be up to {MAX_NAME} letters, digits, hyphens and underscores, "
+            'such as "openrouter", because it is part of an address'
+        )
+    return name
+
+
+def _clean_url(text: str, api: str) -> str:
+    url = text.strip().rstrip("/")
+    if len(url) > MAX_URL:
+        raise Invalid(f"must be at most {MAX_URL} characters long")
+    if placeholder := re.search(r"\{.*?\}", url):
+        raise Invalid(f"still holds {placeholder[0]}. Put your own in its place")
+    try:
+        parts = urlsplit(url)
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not (is_valid and _VISIBLE_ASCII.fullmatch(url)):
+        raise Invalid("must be an address such as https://api.example.com/v1")
+    if "@" in parts.netloc or "?" in url or "#" in url:
+        raise Invalid("must hold no password, query or fragment, since it is not kept secret")
+    path = _ADDED_BY_SDK[api].sub("", parts.path)
+    return f"{parts.scheme}://{parts.netloc.lower()}{path}"
+
+
+def _clean_prices(text: str) -> str:
+    prices, known = text.strip().lower(), [provider.id for provider in catalog.providers()]
+    if prices and prices not in known:
+        raise Invalid(f"is not a provider in the price list. {suggestion(prices, known)}")
+    return prices
+
+
+def _clean_key(text: str) -> str:
+    key = text.strip()
+    if len(key) > MAX_KEY:
+        raise Invalid(f"must be at most {MAX_KEY:,} characters long")
+    if not _VISIBLE_ASCII.fullmatch(key):
+        raise Invalid("must be one word, with no spaces or accents. Copy it again")
+    if key.startswith("sg_"):
+        raise Invalid("is an agent key of Spendgate's. Give the key that the provider issued")
+    return key

@@ -1,0 +1,34 @@
+"""Providers' keys at rest, encrypted with the installation's secret key."""
+
+from base64 import urlsafe_b64encode
+
+from cryptography.fernet import Fernet, InvalidToken
+from django.utils.crypto import salted_hmac
+
+from budgets.models import Provider
+from budgets.rules.errors import Rejected
+
+
+def encrypt(key: str, url: str) -> str:
+    return _cipher(url).encrypt(key.encode()).decode() if key else ""
+
+
+def key_of(provider: Provider) -> str:
+    """The provider's key, or "" if it has none."""
+    if not provider.encrypted_key:
+        return ""
+    try:
+        return _cipher(provider.url).decrypt(provider.encrypted_key).decode()
+    except InvalidToken:
+        message = (
+            f'The key of provider "{provider.name}" cannot be read, because it was saved under '
+            "another secret key than this server has. An owner must restore SPENDGATE_SECRET_KEY, "
+            "or enter the provider's key again."
+        )
+        raise Rejected("conflict", message) from None
+
+
+def _cipher(url: str) -> Fernet:
+    """The address is part of the secret, so a key can only be read for the address it was for."""
+    secret = salted_hmac("spendgate.provider-key", url, algorithm="sha256").digest()
+    return Fernet(urlsafe_b64encode(secret))

@@ -1,0 +1,100 @@
+"""Adds, changes and removes providers. Every draft here has been through `drafts.clean`.
+
+Agents and viewers can read events, so an event names what changed, and never an address or a key.
+"""
+
+from django.utils import timezone
+
+from budgets.models import Event, Provider
+from budgets.providers import encryption
+from budgets.providers.drafts import Draft
+from budgets.rules.actors import Actor
+from budgets.rules.errors import Invalid, Rejected
+from budgets.store.transaction import Transaction
+
+# A draft's plain settings, and their names for people.
+SETTINGS = {
+    "api": "API",
+    "url": "address",
+    "prices": "prices",
+    "pass_through": "pass-through",
+    "is_free": "free use",
+}
+
+
+def get(tx: Transaction, name: str) -> Provider:
+    if provider := tx.rules.providers.get(name):
+        return provider
+    raise Rejected("not_found", f'There is no provider named "{name[:100]}".')
+
+
+def add(tx: Transaction, actor: Actor, draft: Draft) -> None:
+    if draft.name in tx.rules.providers:
+        message = f'A provider named "{draft.name}" exists. Change it, or use another name.'
+        raise Rejected("conflict", message, field="name")
+    _check_has_credential(draft, has_key=bool(draft.key))
+    Provider.objects.create(
+        name=draft.name,
+        encrypted_key=encryption.encrypt(draft.key or "", draft.url),
+        created_at=tx.now,
+        **{setting: getattr(draft, setting) for setting in SETTINGS},
+    )
+    summary = f"Provider {draft.name} was added"
+    if draft.pass_through:
+        summary += ", with pass-through"
+    if draft.is_free:
+        summary += ", as free of charge"
+    tx.emit(Event.Type.PROVIDER_ADDED, f"{summary}.", {"name": draft.name}, actor)
+    tx.rules_changed()
+
+
+def change(tx: Transaction, actor: Actor, draft: Draft) -> list[str]:
+    """Returns what changed, in words."""
+    stored = get(tx, draft.name)
+    if draft.key is not None:
+        encrypted_key = encryption.encrypt(draft.key, draft.url)
+    elif stored.encrypted_key and draft.url != stored.url:
+        # Otherwise whoever can edit an address could have the key sent to a server of their own.
+        raise Invalid("must be entered again, because the address has changed", field="key")
+    else:
+        encrypted_key = stored.encrypted_key
+    _check_has_credential(draft, has_key=bool(encrypted_key))
+    values = {setting: getattr(draft, setting) for setting in SETTINGS}
+    changed = [setting for setting, value in values.items() if value != getattr(stored, setting)]
+    words = [_in_words(setting, values[setting]) for setting in changed]
+    if encrypted_key != stored.encrypted_key:
+        changed.append("key")
+        words.append("a new key" if encrypted_key else "no key")
+    if changed:
+        Provider.objects.filter(name=draft.name).update(
+            encrypted_key=encrypted_key, last_error="", last_error_at=None, **values
+        )
+        summary = f"Provider {draft.name} was changed: {', '.join(words)}."
+        data = {"name": draft.name, "changed": changed}
+        tx.emit(Event.Type.PROVIDER_CHANGED, summary, data, actor)
+        tx.rules_changed()
+    return words
+
+
+def remove(tx: Transaction, actor: Actor, name: str) -> None:
+    Provider.objects.filter(name=get(tx, name).name).delete()
+    tx.emit(Event.Type.PROVIDER_REMOVED, f"Provider {name} was removed.", {"name": name}, actor)
+    tx.rules_changed()
+
+
+def record_error(name: str, error: str) -> None:
+    """Keep what went wrong last for the provider's page. An empty text clears it."""
+    at = timezone.now() if error else None
+    Provider.objects.filter(name=name).update(last_error=error, last_error_at=at)
+
+
+def _check_has_credential(draft: Draft, *, has_key: bool) -> None:
+    if not (has_key or draft.pass_through or draft.is_free):
+        message = "is needed, unless the provider is free or takes its callers' own credentials"
+        raise Invalid(message, field="key")
+
+
+def _in_words(setting: str, value: str | bool) -> str:
+    if isinstance(value, bool):
+        return f"{SETTINGS[setting]} {'on' if value else 'off'}"
+    return "a new address" if setting == "url" else f"the {SETTINGS[setting]} of {value}"
