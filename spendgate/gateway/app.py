@@ -1,8 +1,7 @@
 """The metering gateway. Only the routes named here reach a provider."""
 
 import asyncio
-import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
@@ -18,16 +17,13 @@ from budgets.rules.errors import Invalid, Rejected
 from budgets.runs import serializers
 from budgets.store.transaction import Transaction
 from budgets.turns.types import Refusal
-from spendgate.gateway import bodies, errors, relay, reservation, turns, upstreams
-from spendgate.gateway.meters import StreamMeter
-from spendgate.gateway.reservation import WorstCase
+from spendgate.gateway import bodies, errors, relay, turns, upstreams
+from spendgate.gateway.dialects import DIALECTS
+from spendgate.gateway.dialects.base import Call
 from spendgate.gateway.upstreams import Upstream
 from spendgate.http import auth
 from spendgate.http.bodies import read_body
 
-METERED = {"openai": ("chat/completions", "responses", "embeddings"), "anthropic": ("messages",)}
-COUNTING = {"openai": "responses/input_tokens", "anthropic": "messages/count_tokens"}
-MODELS = re.compile(r"models(/[A-Za-z0-9][A-Za-z0-9_.:@-]*)?")
 FREE_SECONDS = 120
 
 
@@ -49,8 +45,9 @@ class Gateway(Starlette):
         try:
             answer = await self._serve(request, send)
         except Rejected as rejected:
+            dialect = DIALECTS[scope["path"].split("/")[1]]
             answer = errors.answer(
-                request, rejected.category, rejected.message, field=rejected.field
+                request, dialect, rejected.category, rejected.message, field=rejected.field
             )
         except ClientDisconnect:
             return
@@ -62,21 +59,20 @@ class Gateway(Starlette):
         key = await auth.key_for(token)
         method, path = request.method, request.scope["path"]
         side = path.split("/")[1]
-        route = path.removeprefix(f"/{side}/v1/")
         if not (upstream := self._upstreams.get(side)):
             message = f"The {side} gateway is off. Set SPENDGATE_{side.upper()}_KEY on the server."
             raise Rejected("not_found", message)
         if token in unquote(request.scope["query_string"]):
             raise Invalid("must not hold the agent key", field="query")
-        if method == "POST" and route in METERED[side]:
-            return await _metered(request, send, upstream, route, key, token)
-        if (method, route) == ("POST", COUNTING[side]) or (
-            method == "GET" and MODELS.fullmatch(route)
-        ):
-            return await _free(request, upstream, route, key, token)
-        routes = ", ".join(f"POST /{side}/v1/{name}" for name in METERED[side])
-        message = f"{method} {path[:200]} is not supported. The metered routes are {routes}."
-        raise Rejected("not_found", message)
+        target = upstream.dialect.find(method, path.removeprefix(f"/{side}/"))
+        if target is None:
+            routes = ", ".join(f"POST /{side}/{name}" for name in upstream.dialect.metered_paths())
+            message = f"{method} {path[:200]} is not supported. The metered routes are {routes}."
+            raise Rejected("not_found", message)
+        if target.route.read is None:
+            return await _free(request, upstream, target.path, key, token)
+        read = partial(target.route.read, **target.arguments)
+        return await _metered(request, send, upstream, target.path, read, key, token)
 
 
 def _token(request: Request) -> str:
@@ -91,13 +87,13 @@ async def _body(request: Request) -> bytes:
     return await read_body(request, bodies.MAX_BODY)
 
 
-async def _free(request: Request, upstream: Upstream, route: str, key: Key, token: str) -> Response:
+async def _free(request: Request, upstream: Upstream, path: str, key: Key, token: str) -> Response:
     await auth.read_as_key(key, lambda tx: None)
     body = await _body(request) if request.method == "POST" else None
     try:
         async with (
             asyncio.timeout(FREE_SECONDS),
-            await upstream.open(request, route, token, body) as response,
+            await upstream.open(request, path, token, body) as response,
         ):
             return await relay.whole(upstream, response)
     except relay.BROKEN as error:
@@ -105,37 +101,37 @@ async def _free(request: Request, upstream: Upstream, route: str, key: Key, toke
 
 
 async def _metered(
-    request: Request, send: Send, upstream: Upstream, route: str, key: Key, token: str
+    request: Request,
+    send: Send,
+    upstream: Upstream,
+    path: str,
+    read: Callable[[bytes], Call],
+    key: Key,
+    token: str,
 ) -> Response | None:
     options = turns.options_of(request)
-    prepare = partial(_prepare, route)
-    body, worst, meter = await bodies.off_the_loop_if_large(prepare, await _body(request))
+    call = await bodies.off_the_loop_if_large(read, await _body(request))
     try:
-        turn = await turns.admit(request, key, options, upstream.provider, worst)
+        turn = await turns.admit(request, key, options, upstream.provider, call.worst)
     except Rejected as rejected:
         if rejected.category not in ("run_ended", "stale_lease"):
             raise
         run = await _run_state(key, options)
-        return errors.answer(request, rejected.category, rejected.message, run=run)
+        return errors.answer(
+            request, upstream.dialect, rejected.category, rejected.message, run=run
+        )
     if isinstance(turn, Refusal):
         return errors.answer(
-            request, turn.category, turn.message, run=turn.run, budgets=turn.budgets
+            request,
+            upstream.dialect,
+            turn.category,
+            turn.message,
+            run=turn.run,
+            budgets=turn.budgets,
         )
-    passing = relay.Relay(request, send, upstream, turn, meter)
-    await passing.run(upstream.open(request, route, token, body))
+    passing = relay.Relay(request, send, upstream, turn, call, call.asks_for_stream)
+    await passing.run(upstream.open(request, path, token, call.body))
     return None
-
-
-def _prepare(route: str, body: bytes) -> tuple[bytes, WorstCase, StreamMeter | None]:
-    """The body to send, the most that it should use, and a meter if it asks for a stream."""
-    content, fields = bodies.parse(body)
-    worst = reservation.of(route, content, fields)
-    if not fields.stream:
-        return body, worst, None
-    has_asked = (fields.stream_options or {}).get("include_usage") is True
-    if route != "chat/completions" or has_asked:
-        return body, worst, StreamMeter(hides_usage=False)
-    return bodies.asking_for_usage(body, content), worst, StreamMeter(hides_usage=True)
 
 
 async def _run_state(key: Key, options: dict[str, Any]) -> dict[str, Any] | None:

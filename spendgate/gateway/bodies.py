@@ -23,27 +23,15 @@ Label = Annotated[str, AfterValidator(lambda text: clean_name(text, MAX_MODEL))]
 class Fields(BaseModel):
     """The fields that decide what a call can cost. The rest are the provider's to judge."""
 
-    model: Label | None = None
-    stream: bool | None = None
-    stream_options: dict[str, Any] | None = None
-    background: bool | None = None
-    max_tokens: Cap | None = None
-    max_completion_tokens: Cap | None = None
-    max_output_tokens: Cap | None = None
-    max_tool_calls: Cap | None = None
-    n: Annotated[int, Field(ge=1, le=128)] | None = None
-    service_tier: Label | None = None
-    speed: Label | None = None
 
-
-_NAMES = frozenset(Fields.model_fields)
+F = TypeVar("F", bound=Fields)
 
 
 async def off_the_loop_if_large(function: Callable[[bytes], T], body: bytes) -> T:
     return await asyncio.to_thread(function, body) if len(body) > LARGE_BODY else function(body)
 
 
-def parse(body: bytes) -> tuple[dict[str, Any], Fields]:
+def parse(body: bytes, form: type[F]) -> tuple[dict[str, Any], F]:
     try:
         content = _decoder.decode(body.decode("utf-8-sig"))
     except Invalid:
@@ -53,18 +41,15 @@ def parse(body: bytes) -> tuple[dict[str, Any], Fields]:
         raise Rejected("malformed", f"The body is not JSON in UTF-8: {cause}.") from None
     if not isinstance(content, dict):
         raise Invalid("must be a JSON object", field="body")
+    names = form.model_fields.keys()
     for name in content:
         # Servers written in Go match names in any case.
-        if name not in _NAMES and name.casefold() in _NAMES:
+        if name not in names and name.casefold() in names:
             raise Invalid(f'must be written "{name.casefold()}"', field=name)
     try:
-        fields = Fields.model_validate({name: content[name] for name in _NAMES & content.keys()})
+        fields = form.model_validate({name: content[name] for name in names & content.keys()})
     except ValidationError as errors:
         raise invalid(errors) from None
-    if fields.background:
-        raise Invalid("is not supported, since its cost comes after the call", field="background")
-    if not (fields.model or content.get("prompt")):
-        raise Invalid("is required", field="model")
     return content, fields
 
 
@@ -72,14 +57,6 @@ def invalid(errors: ValidationError, field: str = "") -> Invalid:
     problem = errors.errors()[0]
     message = problem["msg"].removeprefix("Value error, ")
     return Invalid(message[0].lower() + message[1:], field=field or str(problem["loc"][0]))
-
-
-def asking_for_usage(body: bytes, content: dict[str, Any]) -> bytes:
-    """A chat stream reports its usage only when asked."""
-    if "stream_options" not in content:
-        return body.rstrip()[:-1] + b',"stream_options":{"include_usage":true}}'
-    options = {**(content["stream_options"] or {}), "include_usage": True}
-    return json.dumps(content | {"stream_options": options}, separators=(",", ":")).encode()
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

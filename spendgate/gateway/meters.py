@@ -1,9 +1,10 @@
 """Watches a provider's answer go by, and keeps what is needed to price it."""
 
 import json
+from abc import ABC, abstractmethod
 from typing import Any
 
-from budgets.pricing.usage import get, items
+from budgets.pricing.usage import get
 from spendgate.gateway.reservation import tokens_in
 
 
@@ -14,12 +15,10 @@ def decoded(data: bytes) -> Any:
         return None
 
 
-class StreamMeter:
-    """Reads the events of any of the three APIs that stream."""
+class StreamMeter(ABC):
+    """Splits a stream into events. Each API has a subclass that knows what they mean."""
 
-    def __init__(self, *, hides_usage: bool) -> None:
-        # The gateway asked for the usage chunk. Code that did not expect one fails on it.
-        self._hides_usage = hides_usage
+    def __init__(self) -> None:
         self._unfinished = bytearray()
         self._is_hiding = False
         # In the shape of a whole response.
@@ -48,64 +47,27 @@ class StreamMeter:
         if data == b"[DONE]":
             self.has_ended, self.has_final_usage = True, bool(self.response.get("usage"))
         elif isinstance(event := decoded(data), dict):
-            self._read(event)
+            self.read(event)
         return not self._is_hiding
 
-    def _read(self, event: dict[str, Any]) -> None:
-        kind = str(event.get("type"))
-        if kind == "error" or event.get("error"):
-            self.error = event.get("error") or event
-            # Responses' own error event has no "error", and a last event with usage may follow it.
-            self.has_ended = "error" in event
-        if kind.startswith("response."):
-            self._read_responses(kind, event)
-        elif "choices" in event or "type" not in event:
-            self._read_chat(event)
-        else:
-            self._read_messages(kind, event)
+    @abstractmethod
+    def read(self, event: dict[str, Any]) -> None:
+        """Take note of one event's usage, output, error or end."""
 
-    def _read_chat(self, event: dict[str, Any]) -> None:
-        self._keep(event, "model", "service_tier", "usage")
-        choices = items(event, "choices")
-        for choice in choices:
-            self._count(get(choice, "delta"))
-        if event.get("usage"):
-            # Some providers send a running count with every chunk.
-            self.has_final_usage = not choices or all(get(c, "finish_reason") for c in choices)
-            self._is_hiding = self._hides_usage and not choices
+    def hide_event(self) -> None:
+        """Keep the event that is being read from the caller."""
+        self._is_hiding = True
 
-    def _read_responses(self, kind: str, event: dict[str, Any]) -> None:
-        self._count(event.get("delta"))
-        if isinstance(event.get("response"), dict):
-            self.response = event["response"]
-        if kind in ("response.completed", "response.incomplete", "response.failed"):
-            self.has_ended, self.has_final_usage = True, bool(self.response.get("usage"))
-            self.error = self.response.get("error") or self.error
-
-    def _read_messages(self, kind: str, event: dict[str, Any]) -> None:
-        if kind == "message_start":
-            self._keep(event.get("message"), "model", "usage")
-        elif kind == "content_block_delta":
-            self._count(event.get("delta"))
-        elif kind == "message_delta" and isinstance(event.get("usage"), dict):
-            # The counts are cumulative, and those that are null stand as they were.
-            counts = {name: value for name, value in event["usage"].items() if value is not None}
-            before = self.response.get("usage")
-            self.response["usage"] = before | counts if isinstance(before, dict) else counts
-            self.has_final_usage = True
-        elif kind == "message_stop":
-            self.has_ended = True
-
-    def _keep(self, source: object, *names: str) -> None:
+    def keep(self, source: object, *names: str) -> None:
         self.response |= {name: value for name in names if (value := get(source, name))}
 
-    def _count(self, delta: object) -> None:
+    def count_output(self, delta: object) -> None:
         if isinstance(delta, str):
             self.output_tokens += tokens_in(delta)
         elif isinstance(delta, list):
             for item in delta:
-                self._count(item)
+                self.count_output(item)
         elif isinstance(delta, dict):
             for name, value in delta.items():
                 if name not in ("type", "role", "signature"):
-                    self._count(value)
+                    self.count_output(value)

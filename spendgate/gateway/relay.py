@@ -15,7 +15,8 @@ from budgets.pricing.usage import get
 from budgets.rules.errors import Rejected
 from spendgate.gateway import charges, errors
 from spendgate.gateway.bodies import off_the_loop_if_large
-from spendgate.gateway.meters import StreamMeter, decoded
+from spendgate.gateway.dialects.base import Call
+from spendgate.gateway.meters import decoded
 from spendgate.gateway.turns import OpenTurn
 from spendgate.gateway.upstreams import Upstream
 from spendgate.http.bodies import caller_left
@@ -53,8 +54,9 @@ class Relay:
     send: Send
     upstream: Upstream
     turn: OpenTurn
-    # Set if the answer is expected as a stream, or turns out to be one.
-    meter: StreamMeter | None
+    call: Call
+    # Whether the answer is expected as a stream, and then whether it is one.
+    is_stream: bool
     started: float = field(default_factory=time.monotonic)
     has_answered: bool = False
     why: str = "The connection to the provider broke."
@@ -87,7 +89,7 @@ class Relay:
         answer = await whole(self.upstream, response)
         answer.headers["x-spendgate-turn"] = self.turn.id
         error = get(decoded(bytes(answer.body)), "error")
-        if response.status == 402 or errors.is_out_of_credit(error):
+        if response.status == 402 or self.upstream.dialect.is_out_of_credit(error):
             run = await self.turn.pause_for_credit()
             answer.headers.update(errors.marks("credit_exhausted", run))
         self.has_answered = True
@@ -95,7 +97,7 @@ class Relay:
 
     async def _pass_body(self, response: aiohttp.ClientResponse) -> None:
         """A caller that hangs up stops no work here, so the answer is read for its usage."""
-        self.meter, chunks = None, []
+        self.is_stream, chunks = False, []
         is_plain = "content-encoding" not in response.headers
         await self._start(response, response.content_length if is_plain else None)
         while True:
@@ -116,7 +118,7 @@ class Relay:
             if not deadline.expired():
                 deadline.reschedule(asyncio.get_running_loop().time() + LINGER_SECONDS)
 
-        meter = self.meter = self.meter or StreamMeter(hides_usage=False)
+        self.is_stream, meter = True, self.call.meter
         await self._start(response, None)
         watching = asyncio.create_task(stop_when_caller_leaves())
         try:
@@ -137,16 +139,17 @@ class Relay:
     async def _charge(self, content: object = None) -> None:
         """Comes before the end of the answer, so that the caller's next step sees the cost."""
         self._end(content)
-        if errors.is_out_of_credit(self.meter.error if self.meter else get(content, "error")):
+        error = self.call.meter.error if self.is_stream else get(content, "error")
+        if self.upstream.dialect.is_out_of_credit(error):
             await self.turn.pause_for_credit()
         await self.turn.written()
 
     def _end(self, content: object = None) -> None:
         if self.turn.has_ended:
             return
-        if self.meter:
+        if self.is_stream:
             seconds = time.monotonic() - self.started
-            self.turn.end(charges.for_stream(self.turn, self.meter, seconds, self.why))
+            self.turn.end(charges.for_stream(self.turn, self.call.meter, seconds, self.why))
         else:
             self.turn.end(charges.for_response(self.turn, content, self.why))
 
@@ -155,7 +158,7 @@ class Relay:
         headers.append((b"x-spendgate-turn", self.turn.id.encode()))
         if length is not None:
             headers.append((b"content-length", b"%d" % length))
-        if self.meter:
+        if self.is_stream:
             # Without this, nginx holds a stream back.
             headers.append((b"x-accel-buffering", b"no"))
         self.has_answered = True

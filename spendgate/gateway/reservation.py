@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from budgets.pricing.prices import PriceList
-from budgets.pricing.usage import IMAGE_MODEL, IMAGE_TOKENS, Usage, get, gigabytes_of, items, label
+from budgets.pricing.usage import IMAGE_MODEL, IMAGE_TOKENS, Usage, get
 from budgets.rules.costs import Cost
-from spendgate.gateway.bodies import Fields
 
 DEFAULT_OUTPUT = 8192
 # For a model whose context window is not known.
@@ -33,7 +32,6 @@ _ALLOWANCES = {
 _ENCODED = ("data", "file_data", "image_url", "url")
 # The model reads these as text, even where they look like an image. So too a tool call's input.
 _FREE_FORM = ("input_schema", "input_examples", "parameters", "schema")
-_STORED = ("previous_response_id", "conversation", "prompt", "thread")
 _LOWER_CASE = string.ascii_lowercase.encode()
 _SPACE_AND_NOT_ASCII = b" " + bytes(range(128, 256))
 
@@ -72,6 +70,9 @@ class WorstCase:
     def most_output(self) -> int:
         return MOST_OUTPUT if self.cap is None else self.cap
 
+    def add_fee(self, kind: str, count: int) -> None:
+        self.fees[kind] = self.fees.get(kind, 0) + count
+
     def cost(self, prices: PriceList) -> Cost:
         parts = [self._part(prices, self.model, self.output, self.tier)]
         parts[0].counts.update(self.fees)
@@ -92,48 +93,7 @@ class WorstCase:
         return Usage(model, counts, tier, self.regional)
 
 
-def of(route: str, content: dict[str, Any], fields: Fields) -> WorstCase:
-    # Flex may be served at the standard price.
-    tier = fields.speed if route == "messages" else fields.service_tier
-    worst = WorstCase(fields.model or "", "" if tier == "flex" else tier or "")
-    if route == "embeddings":
-        worst.is_batch = True
-        _add_input(worst, content.get("input"))
-        return worst
-    worst.regional = content.get("inference_geo") == "us"
-    worst.cap, worst.choices = _cap(route, content, fields), fields.n or 1
-    if route != "messages":
-        is_kept_long = get(content, "prompt_cache_options", "ttl") == "12h"
-        worst.input_kind = "cache_write_1h" if is_kept_long else "cache_write"
-    _add_input(worst, content)
-    if "audio" in items(content, "modalities"):
-        worst.output_kind = "output_audio"
-    if any(content.get(name) for name in _STORED):
-        worst.input += STORED_CONTEXT
-    if "-search-" in worst.model:
-        worst.fees["web_searches"] = 1
-    if content.get("tools"):
-        worst.input += TOOL_PROMPT
-    for tool in items(content, "tools"):
-        _add_tool(worst, tool, fields)
-    for other in [{}] if content.get("fallbacks") == "default" else items(content, "fallbacks"):
-        _add_model(worst, other)
-    return worst
-
-
-def _cap(route: str, content: dict[str, Any], fields: Fields) -> int | None:
-    """Only the caps that this API obeys count."""
-    if route == "messages":
-        return fields.max_tokens
-    if route == "responses":
-        return fields.max_output_tokens or None
-    cap = max(fields.max_tokens or 0, fields.max_completion_tokens or 0)
-    # The part of a prediction that is not used is billed as output.
-    predicted = tokens_in(str(content["prediction"])) if content.get("prediction") else 0
-    return cap + predicted if cap else None
-
-
-def _add_input(worst: WorstCase, content: object) -> None:
+def add_input(worst: WorstCase, content: object) -> None:
     """Every name and value counts as text, but for the encoded data of images and files."""
     texts: list[str] = []
     waiting: list[tuple[object, bool]] = [(content, False)]
@@ -169,34 +129,3 @@ def _add_block(worst: WorstCase, block: dict[str, Any], in_media: bool) -> bool:
         worst.input += _ALLOWANCES[kind]
         return True
     return in_media and kind != "text"
-
-
-def _add_tool(worst: WorstCase, tool: object, fields: Fields) -> None:
-    kind = label(tool, "type")
-    if kind in ("", "function", "custom", "namespace"):
-        return
-    worst.input += BUILT_IN_TOOL
-    uses = _number(tool, "max_uses") or fields.max_tool_calls
-    if kind.startswith(("web_search", "file_search", "web_fetch")):
-        searches = min(uses or DEFAULT_SEARCHES, MOST_USES)
-        worst.input += searches * SEARCH_RESULT
-        if "search" in kind:
-            fee = "storage_searches" if kind == "file_search" else "web_searches"
-            worst.fees[fee] = worst.fees.get(fee, 0) + searches
-    elif kind == "code_interpreter" or label(tool, "environment", "type").startswith("container"):
-        worst.fees["container_gb"] = worst.fees.get("container_gb", 0) + gigabytes_of(tool)
-    elif kind == "image_generation":
-        worst.draws = True
-    elif kind.startswith("advisor"):
-        for _ in range(min(uses or 1, MOST_OTHER_MODELS)):
-            _add_model(worst, tool)
-
-
-def _add_model(worst: WorstCase, other: object) -> None:
-    if len(worst.others) < MOST_OTHER_MODELS:
-        model, tier = label(other, "model") or worst.model, label(other, "speed") or worst.tier
-        worst.others.append((model, _number(other, "max_tokens") or worst.output, tier))
-
-
-def _number(value: object, name: str) -> int:
-    return found if isinstance(found := get(value, name), int) and found > 0 else 0

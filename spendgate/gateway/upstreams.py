@@ -12,6 +12,8 @@ from starlette.requests import Request
 from yarl import URL
 
 from budgets.pricing import catalog
+from spendgate.gateway.dialects import DIALECTS
+from spendgate.gateway.dialects.base import Dialect
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -39,31 +41,28 @@ _OUR_PREFIXES = (b"x-spendgate-", b"x-forwarded-", b"proxy-")
 
 @dataclass(frozen=True, repr=False)
 class Upstream:
-    # Whose API it speaks: openai or anthropic.
-    side: str
+    dialect: Dialect
     # Whose prices it charges.
     provider: str
-    # Ends in /v1.
+    # The base address, as the API's official SDK takes it.
     url: str
     key: str
     session: aiohttp.ClientSession
 
     async def open(
-        self, request: Request, route: str, token: str, body: bytes | None
+        self, request: Request, path: str, token: str, body: bytes | None
     ) -> aiohttp.ClientResponse:
-        """`route` is one of the gateway's own, never the caller's path."""
+        """`path` has matched one of the dialect's routes."""
         query = quote(request.scope["query_string"], safe="%&=+[]:,/@")
-        url = URL(f"{self.url}/{route}{'?' * bool(query)}{query}", encoded=True)
+        url = URL(f"{self.url}/{path}{'?' * bool(query)}{query}", encoded=True)
         secret = token.encode()
         headers = [
             (name.decode(), value.decode(errors="replace"))
             for name, value in request.headers.raw
             if not (name in _NOT_SENT or name.startswith(_OUR_PREFIXES) or secret in value)
         ]
-        if self.side == "anthropic" and request.headers.get("x-api-key") == token:
-            headers.append(("x-api-key", self.key))
-        else:
-            headers.append(("authorization", f"Bearer {self.key}"))
+        came_in = "x-api-key" if request.headers.get("x-api-key") == token else "authorization"
+        headers.append(self.dialect.key_header(self.key, came_in))
         headers.append(("accept-encoding", "identity"))
         if body is not None:
             headers.append(("content-type", "application/json"))
@@ -88,7 +87,7 @@ async def connected() -> AsyncIterator[dict[str, Upstream]]:
     """The sides that have a key."""
     sides = {
         "openai": (settings.SPENDGATE_OPENAI_URL, settings.SPENDGATE_OPENAI_KEY),
-        "anthropic": (f"{settings.SPENDGATE_ANTHROPIC_URL}/v1", settings.SPENDGATE_ANTHROPIC_KEY),
+        "anthropic": (settings.SPENDGATE_ANTHROPIC_URL, settings.SPENDGATE_ANTHROPIC_KEY),
     }
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS),
@@ -99,5 +98,7 @@ async def connected() -> AsyncIterator[dict[str, Upstream]]:
         for side, (url, key) in sides.items():
             if key:
                 provider = await asyncio.to_thread(catalog.provider_at, url) or side
-                upstreams[side] = Upstream(side, provider, str(URL(url)), key, session)
+                upstreams[side] = Upstream(
+                    DIALECTS[side], provider, str(URL(url)).rstrip("/"), key, session
+                )
         yield upstreams

@@ -6,7 +6,7 @@ import pytest
 
 from budgets.pricing.prices import PriceList
 from budgets.rules.amounts import to_decimal
-from spendgate.gateway import bodies, reservation
+from spendgate.gateway.dialects import DIALECTS
 from tests.spendgate.gateway.calls import RATE
 
 PRICES = PriceList({"test": RATE}, "openai", datetime(2026, 12, 25, tzinfo=UTC))
@@ -14,8 +14,9 @@ DATA = base64.b64encode(bytes(range(256)) * 3000).decode()
 
 
 def worst(route="chat/completions", **content):
-    parsed = bodies.parse(json.dumps({"model": "test", **content}).encode())
-    return reservation.of(route, *parsed).cost(PRICES)
+    dialect = DIALECTS["anthropic" if route == "messages" else "openai"]
+    read = dialect.find("POST", f"v1/{route}").route.read
+    return read(json.dumps({"model": "test", **content}).encode()).worst.cost(PRICES)
 
 
 def usd(route="chat/completions", **content):

@@ -1,0 +1,31 @@
+"""OpenAI's APIs, which many other providers and local servers also speak."""
+
+from typing import Any
+
+from spendgate.gateway.dialects import shared
+from spendgate.gateway.dialects.base import SEGMENT, Dialect, Error, Route
+from spendgate.gateway.dialects.openai import chat, embeddings, responses
+
+
+class OpenAI(Dialect):
+    name = "openai"
+    routes = (
+        Route("POST", "chat/completions", chat.read),
+        Route("POST", "responses", responses.read),
+        Route("POST", "embeddings", embeddings.read),
+        Route("POST", "responses/input_tokens"),
+        Route("GET", f"models(/{SEGMENT})?"),
+    )
+
+    def provider_path(self, version: str, rest: str) -> str:
+        """The SDK's base address already ends in the version."""
+        return rest
+
+    def key_header(self, key: str, came_in: str) -> tuple[str, str]:
+        return "authorization", f"Bearer {key}"
+
+    def error_body(self, error: Error) -> dict[str, Any]:
+        return {"error": shared.error_object(error)}
+
+    def is_out_of_credit(self, error: object) -> bool:
+        return shared.is_out_of_credit(error)
