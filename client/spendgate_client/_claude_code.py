@@ -1,60 +1,92 @@
-"""Finds Claude Code's results in a command's output, as `json` or `stream-json` prints them."""
+"""What `spendgate-exec` knows of Claude Code: the cost that it prints, and how to redirect it."""
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any
+from collections.abc import Mapping
+from pathlib import Path
 
 from spendgate_client._costs import CostOptions
+from spendgate_client._errors import invalid
+from spendgate_client._http import Json
+from spendgate_client._printed import MAX_BYTES, PrintedJson, sum_of_counts
 
-MAX_BYTES = 32 * 1024 * 1024
+__all__ = ["MAX_BYTES", "Results", "with_settings"]
+
 COST = "total_cost_usd"
 TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+# Each of these sends Claude Code to a cloud's own address, whatever its base URL is.
+CLOUD_SWITCHES = tuple(
+    f"CLAUDE_CODE_USE_{cloud}"
+    for cloud in (
+        "ANTHROPIC_AWS",
+        "ANTHROPIC_GOOGLE_CLOUD",
+        "BEDROCK",
+        "FOUNDRY",
+        "MANTLE",
+        "VERTEX",
+    )
+)
 
 
-class Results:
+class Results(PrintedJson):
+    """The results that `--output-format json` or `stream-json` prints."""
+
     def __init__(self) -> None:
-        self._found: list[dict[str, Any]] = []
-        self._unread = bytearray()
-
-    def feed(self, chunk: bytes) -> None:
-        self._unread += chunk
-        if len(self._unread) > MAX_BYTES:
-            lines, _, self._unread = self._unread.rpartition(b"\n")
-            self._read_lines(lines)
-            del self._unread[MAX_BYTES:]
+        super().__init__(COST)
 
     def costs(self, *, per_call: bool) -> list[CostOptions]:
-        """One for each result. Its dollars are its session's running total, unless `per_call`."""
-        if not self._read(self._unread):
-            self._read_lines(self._unread)
-        self._unread.clear()
-        return [_cost(result, per_call) for result in self._found]
+        """One for each result. Its amounts are its session's running totals, unless `per_call`."""
+        return [_cost(result, per_call) for result in self._results()]
 
-    def _read_lines(self, lines: bytearray) -> None:
-        for line in lines.split(b"\n"):
-            self._read(line)
+    @property
+    def has_called_a_model(self) -> bool:
+        """A resumed session prints its earlier total even if every new call was refused."""
+        return any(sum_of_counts(result.get("usage"), TOKENS) for result in self._results())
 
-    def _read(self, text: bytearray) -> bool:
-        if COST.encode() in text:
-            with suppress(ValueError, RecursionError):
-                self._found += _results_in(json.loads(text))
-                return True
-        return False
+    def _results(self) -> list[Json]:
+        return [m for m in self.messages() if m.get("type") == "result" and COST in m]
 
 
-def _results_in(printed: object) -> Iterator[dict[str, Any]]:
-    for message in printed if isinstance(printed, list) else [printed]:
-        if isinstance(message, dict) and message.get("type") == "result" and COST in message:
-            yield message
-
-
-def _cost(result: dict[str, Any], per_call: bool) -> CostOptions:
-    usage = result.get("usage")
-    counts = [usage.get(name) for name in TOKENS] if isinstance(usage, dict) else []
+def _cost(result: Json, per_call: bool) -> CostOptions:
     return {
         "usd": result[COST],
-        "tokens": sum(count for count in counts if isinstance(count, int)),
+        "tokens": sum_of_counts(result.get("usage"), TOKENS),
         "session": None if per_call else result.get("session_id"),
         "provider": "anthropic",
     }
+
+
+def with_settings(command: list[str], env: Mapping[str, str], private_folder: Path) -> list[str]:
+    """The command, with settings that hold it to the address, key and headers in `env`.
+
+    The user's and the project's settings beat the environment, and `--settings` beats them.
+    It is given as a file, because every user of the machine can read a command line.
+    """
+    arguments, settings = _take_settings(command[1:])
+    forced = {name: env[name] for name in ("ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS")}
+    forced |= dict.fromkeys(("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), env["ANTHROPIC_API_KEY"])
+    forced |= dict.fromkeys(CLOUD_SWITCHES, "")
+    settings |= {"env": settings.get("env", {}) | forced, "apiKeyHelper": ""}
+    path = private_folder / "settings.json"
+    path.write_text(json.dumps(settings))
+    return [command[0], "--settings", str(path), *arguments]
+
+
+def _take_settings(arguments: list[str]) -> tuple[list[str], Json]:
+    """Claude Code reads only one `--settings`, so the caller's own have to join ours."""
+    kept, given, rest = [], "{}", iter(arguments)
+    for argument in rest:
+        if argument == "--":
+            kept += [argument, *rest]
+        elif argument == "--settings":
+            given = next(rest, "")
+        elif argument.startswith("--settings="):
+            given = argument.removeprefix("--settings=")
+        else:
+            kept.append(argument)
+    try:
+        settings = json.loads(given if given.lstrip().startswith("{") else Path(given).read_bytes())
+    except (OSError, ValueError) as error:
+        raise invalid("--settings", f"cannot be read ({error})") from None
+    if not (isinstance(settings, dict) and isinstance(settings.get("env", {}), dict)):
+        raise invalid("--settings", 'must be a JSON object, and so must its "env"')
+    return kept, settings

@@ -3,22 +3,30 @@
 import argparse
 import logging
 import os
-import re
 import sys
 import time
 from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from spendgate_client import _child, _providers
+from spendgate_client import _child, _claude_code, _codex, _providers, _wiring
 from spendgate_client._background import log
-from spendgate_client._claude_code import Results
+from spendgate_client._blocking import run_blocking
 from spendgate_client._costs import CostOptions
 from spendgate_client._errors import BudgetRefused, SpendgateError
 from spendgate_client._gate import Spendgate
-from spendgate_client._http import Http
+from spendgate_client._http import Request, escaped
 from spendgate_client._turns import Turn
 
 REFUSED, FAILED, CANNOT_RUN, NOT_FOUND, INTERRUPTED = 75, 125, 126, 127, 130
-LOOPBACK = re.compile(r"//(localhost|\[::1\])(?=[:/])")
+WENT_ROUND = (
+    "The command went round the gateway, so no limit held while it ran. "
+    "The cost that it reported is booked instead. Check its own settings for another address."
+)
+NO_CALL_SEEN = (
+    "The gateway saw no call of this command's. If it did call a model, check its own settings "
+    "for another address, because that spend may not have been counted."
+)
 
 
 def main() -> None:
@@ -48,7 +56,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     add("--reserve", metavar="USD", help="set this aside, and charge it if no cost is reported")
     add("--wait", metavar="SECONDS", type=float, help="wait this long for a refusal to lift")
     add("--subscription", action=flag, help="a subscription pays for it, not an API key")
-    add("--gateway", action=flag, help="point its OpenAI and Anthropic calls at the gateway")
+    add("--gateway", action=flag, help="send its OpenAI and Anthropic calls through the gateway")
     add("--per-call", action=flag, help="Claude Code's cost is this call's, not a running total")
     add("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     options = parser.parse_args(arguments)
@@ -59,75 +67,115 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     return options
 
 
+class _Output:
+    """What the command says about its own cost."""
+
+    def __init__(self) -> None:
+        self.claude_code, self.codex = _claude_code.Results(), _codex.Events()
+
+    def feed(self, chunk: bytes) -> None:
+        self.claude_code.feed(chunk)
+        self.codex.feed(chunk)
+
+
 def _execute(options: argparse.Namespace) -> int:
-    gate, env = Spendgate(), dict(os.environ)
-    http = gate._connection.http
+    gate, env, output = Spendgate(), dict(os.environ), _Output()
     if options.gateway:
-        _point_at_gateway(env, http)
-    metered = [p for p in _providers.GATEWAY_PATHS if _uses_gateway(p, http, env, options.command)]
+        _wiring.point_at_gateway(env, gate._connection.http)
+    on_gateway = _wiring.providers_on_gateway(gate._connection.http, env, options.command)
     names = {name: getattr(options, name) for name in ("role", "scenario", "run")}
     unit = "usd_list" if options.subscription else "usd"
     reserve = {} if options.reserve is None else {unit: options.reserve.removeprefix("$")}
 
     with gate.turn(**names, kind="command", reserve=reserve, wait=options.wait) as turn:
-        for provider in metered:
-            _add_headers(env, provider, {"role": options.role, "parent": turn.id})
-        if metered and reserve:
+        is_settled_early = bool(on_gateway and reserve)
+        if is_settled_early:
             # Its calls reserve for themselves, and this would count against each of them.
             turn.settle(usd=0)
-        results, started = Results(), time.monotonic()
+        started = time.monotonic()
         try:
-            code = _child.run(options.command, env, results.feed)
+            code = _run(options, env, on_gateway, turn, output)
         except OSError as error:
             log.error("Cannot run %s: %s.", options.command[0], error.strerror)
-            if not (metered and reserve):
+            if not is_settled_early:
                 turn.void()
             return NOT_FOUND if isinstance(error, FileNotFoundError) else CANNOT_RUN
         minutes = f"{(time.monotonic() - started) / 60:.6f}"
-        costs = [] if "anthropic" in metered else results.costs(per_call=options.per_call)
-        held = None if metered else reserve.get(unit)
-        _settle(turn, costs, minutes, held, options.subscription)
+
+        costs = (
+            [] if "anthropic" in on_gateway else output.claude_code.costs(per_call=options.per_call)
+        )
+        estimate = None if on_gateway else reserve.get(unit)
+        if on_gateway and _gateway_saw_no_call(gate, turn):
+            if missed := _costs_that_missed_the_gateway(options, on_gateway, output):
+                log.warning(WENT_ROUND)
+                costs, estimate = costs + missed, reserve.get(unit)
+            elif options.gateway and code == 0:
+                log.warning(NO_CALL_SEEN)
+        _settle(turn, costs, minutes, estimate, options.subscription)
     return code
 
 
+def _run(
+    options: argparse.Namespace,
+    env: dict[str, str],
+    on_gateway: list[str],
+    turn: Turn,
+    output: _Output,
+) -> int:
+    headers = _providers.gateway_headers({"role": options.role, "parent": turn.id})
+    for provider in on_gateway:
+        _wiring.add_headers(env, provider, headers)
+    if not options.gateway:
+        return _child.run(options.command, env, output.feed)
+    with TemporaryDirectory(prefix="spendgate-exec-") as folder:
+        command = _wiring.override_own_settings(options.command, env, headers, Path(folder))
+        return _child.run(command, env, output.feed)
+
+
+def _gateway_saw_no_call(gate: Spendgate, turn: Turn) -> bool:
+    """False when in doubt, since the gateway has nearly always counted the cost already."""
+    request = Request(f"/turns/{escaped(turn.id)}/gateway-calls", method="GET")
+    try:
+        return not run_blocking(gate._connection.request(request))["count"]
+    except SpendgateError as error:
+        log.warning("Cannot check that the command used the gateway. %s", error)
+        return False
+
+
+def _costs_that_missed_the_gateway(
+    options: argparse.Namespace, on_gateway: list[str], output: _Output
+) -> list[CostOptions]:
+    missed = output.codex.costs() if options.gateway else []
+    if "anthropic" in on_gateway and output.claude_code.has_called_a_model:
+        missed += output.claude_code.costs(per_call=options.per_call)
+    return missed
+
+
 def _settle(
-    turn: Turn, costs: list[CostOptions], minutes: str, held: str | None, subscription: bool
+    turn: Turn, costs: list[CostOptions], minutes: str, estimate: str | None, subscription: bool
 ) -> None:
-    """The command has run, so no failure here may replace its exit code."""
-    rest: CostOptions = {"units": {"minutes": minutes}, "subscription": subscription}
+    """Book the reported costs and the time, and `estimate` if no dollars were reported.
+
+    The command has run, so no failure here may replace its exit code.
+    """
+    time_taken: CostOptions = {"units": {"minutes": minutes}}
+    has_booked_dollars = False
     for cost in costs:
+        carries_time = "usd" in cost and not has_booked_dollars
+        fields = cost | time_taken if carries_time else cost
         try:
-            turn.settle(**(cost | rest))
+            turn.settle(**(fields | {"subscription": subscription}))
         except SpendgateError as error:
-            log.error("Claude Code's cost was not recorded. %s", error)
+            log.error("The cost that the command reported was not recorded. %s", error)
         else:
-            rest.pop("units", None)
-    if "units" in rest:
+            has_booked_dollars = has_booked_dollars or carries_time
+    if not has_booked_dollars:
+        guess: CostOptions = {"usd": estimate, "estimate": estimate is not None}
         try:
-            turn.settle(**(rest | {"usd": held, "estimate": held is not None}))
+            turn.settle(**(time_taken | guess | {"subscription": subscription}))
         except SpendgateError as error:
             log.error("The command's time was not recorded. %s", error)
-
-
-def _point_at_gateway(env: dict[str, str], http: Http) -> None:
-    env.pop("ANTHROPIC_AUTH_TOKEN", None)
-    for provider, path in _providers.GATEWAY_PATHS.items():
-        env[f"{provider.upper()}_BASE_URL"] = http.url + path
-        env[f"{provider.upper()}_API_KEY"] = http.key
-
-
-def _uses_gateway(provider: str, http: Http, env: dict[str, str], command: list[str]) -> bool:
-    """Whether the provider's base URL is the gateway's, in the environment or the command line."""
-    texts = [http.url + f"/{provider}", env.get(f"{provider.upper()}_BASE_URL", ""), *command]
-    gateway, *places = (LOOPBACK.sub("//127.0.0.1", text.lower()) for text in texts)
-    return any(gateway in place for place in places)
-
-
-def _add_headers(env: dict[str, str], provider: str, names: dict[str, str | None]) -> None:
-    """Both official SDKs, and Claude Code, send the headers in this variable."""
-    variable = f"{provider.upper()}_CUSTOM_HEADERS"
-    lines = [f"{name}: {value}" for name, value in _providers.gateway_headers(names).items()]
-    env[variable] = "\n".join([*env.get(variable, "").splitlines(), *lines])
 
 
 if __name__ == "__main__":

@@ -53,7 +53,8 @@ def to_json(value: object, field: str) -> bytes:
 
 
 class Http:
-    def __init__(self, url: str | None, key: str | None) -> None:
+    def __init__(self, url: str | None, key: str | None, timeout: float = TIMEOUT_SECONDS) -> None:
+        self._timeout = timeout
         self.url, self.key = _setting("url", url).rstrip("/"), _setting("key", key)
         if not _is_address(self.url):
             raise invalid("url", "must be the server's address, such as http://127.0.0.1:8000")
@@ -94,7 +95,7 @@ class Http:
             "headers": {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"},
             "params": given if is_get else None,
             "content": None if is_get else to_json(given, "arguments"),
-            "timeout": httpx.Timeout(TIMEOUT_SECONDS, read=TIMEOUT_SECONDS + wait),
+            "timeout": httpx.Timeout(self._timeout, read=self._timeout + wait),
         }
 
     @contextmanager

@@ -4,7 +4,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
-from spendgate.api import limits, metrics, runs, status, turns
+from spendgate.api import callers, limits, metrics, runs, status, turns
 from spendgate.api.routing import Route, json
 
 
@@ -21,7 +21,9 @@ _described = FastAPI(
     version="1",
     description="Agents ask before each turn, and report what it cost.",
     routes=[
-        route for part in (turns, status, runs, limits, metrics) for route in part.router.routes
+        route
+        for part in (turns, status, runs, limits, metrics, callers)
+        for route in part.router.routes
     ],
     openapi_url="/api/v1/openapi.json",
     docs_url=None,

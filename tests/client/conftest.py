@@ -1,5 +1,4 @@
 import os
-import sys
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -8,6 +7,7 @@ import httpx
 import pytest
 
 from spendgate_client import AsyncSpendgate, Spendgate
+from tests.support.client_commands import install_client_commands
 from tests.support.installation import PLAIN, ROOT, Installation
 from tests.support.providers import Provider
 
@@ -59,9 +59,7 @@ def async_gate(server, agent):
 @pytest.fixture
 def env(server, agent, tmp_path):
     """The whole environment of a user's process. `tmp_path` is on its PATH, with the commands."""
-    for name, arguments in {"python": "", "spendgate-exec": "-m spendgate_client._exec"}.items():
-        (tmp_path / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" {arguments} "$@"\n')
-        (tmp_path / name).chmod(0o755)
+    install_client_commands(tmp_path)
     return {
         "PATH": f"{tmp_path}:{os.defpath}",
         "PYTHONPATH": str(ROOT / "client"),

@@ -5,10 +5,10 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 
+from tests.support.client_commands import install_client_commands
 from tests.support.counting_provider import prose
 from tests.support.installation import ROOT
 
@@ -86,12 +86,7 @@ class Terminal:
             note = prose(NOTE_BYTES // 4, seed=number)[:NOTE_BYTES]
             (self.project / "notes" / f"{number}.txt").write_text(note)
         (commands / "node").symlink_to(shutil.which("node"))
-        (commands / "python").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
-        (commands / "spendgate-exec").write_text(
-            '#!/bin/sh\nexec python -m spendgate_client._exec "$@"\n'
-        )
-        for name in ("python", "spendgate-exec"):
-            (commands / name).chmod(0o755)
+        install_client_commands(commands)
         self.env = {
             "PATH": f"{PROGRAMS}:{commands}:{os.defpath}",
             "HOME": str(self.home),

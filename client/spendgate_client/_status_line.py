@@ -1,0 +1,105 @@
+"""`spendgate-statusline`: one line for Claude Code's status bar, with what is left to spend."""
+
+import argparse
+import os
+import re
+from collections.abc import Mapping
+from decimal import ROUND_DOWN, Decimal
+from urllib.parse import unquote
+
+from spendgate_client._errors import SpendgateError, Unavailable
+from spendgate_client._http import Http, Json, Request
+
+# Claude Code drops a status command that is still running when it starts the next.
+TIMEOUT_SECONDS = 2
+GATEWAY_URL = re.compile(r"(.+?)/(?:anthropic|via/[^/]+)/?")
+WINDOWS = {
+    "hour": "this hour",
+    "day": "today",
+    "week": "this week",
+    "month": "this month",
+    "run": "in this run",
+    "run_day": "today in this run",
+    "run_week": "this week in this run",
+    "total": "in all",
+}
+
+
+def main() -> None:
+    argparse.ArgumentParser(
+        prog="spendgate-statusline",
+        description="Print what is left to spend, for the statusLine of Claude Code's settings.",
+    ).parse_args()
+    try:
+        line = describe(_own_budgets(os.environ))
+    except Unavailable:
+        line = "cannot reach the server"
+    except SpendgateError as error:
+        line = str(error)
+    # Claude Code shows nothing of a command that fails, so a problem is a line like any other.
+    print(f"Spendgate: {line}")
+
+
+def describe(budgets: list[Json]) -> str:
+    """The budget that has stopped the work, or else the one that will stop it first."""
+    budgets = [budget for budget in budgets if budget["ceiling"] != "watch"]
+    if not budgets:
+        return "no limit"
+    for budget in budgets:
+        if budget["frozen"]:
+            return f"{_owner_of(budget)} is frozen"
+    for status, words in (("pending", "waiting for an owner"), ("cancelled", "an owner said no")):
+        for budget in budgets:
+            if budget["card"] and budget["card"]["status"] == status:
+                return f"{words} · {_what_is_left(budget)}"
+    # Amounts compare within a unit, and only their shares compare between units.
+    by_unit = {b["unit"]: b for b in sorted(budgets, key=_left, reverse=True)}
+    return _what_is_left(min(by_unit.values(), key=_share_left))
+
+
+def _own_budgets(env: Mapping[str, str]) -> list[Json]:
+    """Ask about the server, key and names that Claude Code's own calls use."""
+    headers = _custom_headers(env)
+    gateway = GATEWAY_URL.fullmatch(env.get("ANTHROPIC_BASE_URL", ""))
+    keys = [headers.get("key"), env.get("ANTHROPIC_AUTH_TOKEN"), env.get("ANTHROPIC_API_KEY")]
+    # Those variables may hold a provider's credential, which must not be sent here.
+    key = next((key for key in keys if key and key.startswith("sg_")), None)
+    http = Http(gateway[1] if gateway and key else None, key, TIMEOUT_SECONDS)
+    names = {name: headers.get(name) for name in ("role", "scenario", "run")}
+    budgets: list[Json] = http.send(Request("/status/own", names, "GET"))["budgets"]
+    return budgets
+
+
+def _custom_headers(env: Mapping[str, str]) -> dict[str, str]:
+    """Claude Code's `X-Spendgate-` headers, by the rest of their names in lower case."""
+    found = re.findall(
+        r"(?im)^\s*x-spendgate-(\w+)\s*:(.*)$", env.get("ANTHROPIC_CUSTOM_HEADERS", "")
+    )
+    return {name.lower(): unquote(value.strip()) for name, value in found}
+
+
+def _left(budget: Json) -> Decimal:
+    return max(Decimal(budget["limit"]) - Decimal(budget["spent"]), Decimal(0))
+
+
+def _share_left(budget: Json) -> Decimal:
+    limit = Decimal(budget["limit"])
+    return _left(budget) / limit if limit else limit
+
+
+def _what_is_left(budget: Json) -> str:
+    unit, left, limit = budget["unit"], _left(budget), Decimal(budget["limit"])
+    if unit in ("usd", "usd_list"):
+        amounts = f"${left.quantize(Decimal('0.01'), ROUND_DOWN):,} of ${limit:,}"
+    else:
+        amounts = f"{int(left):,} of {limit:,} {unit}"
+    pricing = " at list prices" if unit == "usd_list" else ""
+    return f"{amounts}{pricing} left {WINDOWS[budget['window']]} ({_owner_of(budget)})"
+
+
+def _owner_of(budget: Json) -> str:
+    return f"{budget['scope']} {budget['id']}" if budget["id"] else str(budget["scope"])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+"""What a caller may ask about itself: the budgets that bind it, and the calls that it has made."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel
+
+from budgets import keys
+from budgets.models import Turn
+from budgets.reports import status
+from budgets.store.transaction import Transaction
+from budgets.turns import settlement
+from spendgate.api.fields import Body, Id, Name
+from spendgate.api.routing import Agent, Route
+from spendgate.api.shapes import ERRORS, BudgetEntry
+from spendgate.http import auth
+
+router = APIRouter(prefix="/api/v1", route_class=Route, responses=ERRORS)
+
+
+class OwnStatusQuery(Body):
+    role: Name | None = None
+    scenario: Name | None = None
+    run: Id | None = None
+
+
+class OwnStatusOut(BaseModel):
+    budgets: list[BudgetEntry]
+
+
+class GatewayCallsOut(BaseModel):
+    count: int
+
+
+@router.get("/status/own", tags=["status"], response_model=OwnStatusOut)
+async def get_own_status(key: Agent, query: Annotated[OwnStatusQuery, Query()]) -> dict[str, Any]:
+    """The budgets that a turn of this key, with these names, would count in."""
+
+    def own_budgets(tx: Transaction) -> list[dict[str, Any]]:
+        subjects = [("brain", "", ""), ("role", keys.role_for(key, query.role or ""), "")]
+        scenario = keys.scenario_for(key, query.scenario or "")
+        if run := tx.runs.get(query.run or ""):
+            keys.check_run(key, run)
+            scenario = run.scenario
+            subjects.append(("scenario", scenario, run.id))
+        if scenario:
+            subjects.append(("scenario", scenario, ""))
+        return [status.entry(tx, balance) for balance in status.balances(tx, subjects)]
+
+    return {"budgets": await auth.read_as_key(key, own_budgets)}
+
+
+@router.get("/turns/{id}/gateway-calls", tags=["turns"], response_model=GatewayCallsOut)
+async def count_gateway_calls(key: Agent, id: Id) -> dict[str, int]:
+    """How many gateway calls were admitted as sub-agents of this turn."""
+
+    def count(tx: Transaction) -> int:
+        turn = settlement.find_turn(tx, key, id)
+        later = Turn.objects.filter(run=turn.run, at__gte=turn.at).exclude(provider="")
+        # A sub-agent's ancestors begin with its parent's, and the parent comes next.
+        return later.filter(**{f"ancestors__{len(turn.ancestors)}": turn.id}).count()
+
+    return {"count": await auth.read_as_key(key, count)}

@@ -1,0 +1,61 @@
+import subprocess
+
+import pytest
+
+from budgets.controls import freezes
+from tests.support.cast import answer, as_owner, set_limit
+from tests.support.installation import NOWHERE
+
+
+@pytest.fixture
+def status_line(env):
+    def run(**more):
+        done = subprocess.run(["spendgate-statusline"], env=env | more, capture_output=True)
+        assert (done.returncode, done.stderr) == (0, b"")
+        return done.stdout.decode().removeprefix("Spendgate: ").rstrip("\n")
+
+    return run
+
+
+def test_it_shows_the_budget_that_will_stop_the_work_first(status_line, agent):
+    assert status_line() == "no limit"
+    set_limit("brain month", 1000)
+    set_limit("role day", 5)
+    set_limit("role other day", 1)
+    agent.spend("1.234")
+    agent.spend(900, role="third")
+    assert status_line() == "$3.76 of $5.00 left today (role agent)"
+
+    set_limit("brain total", 10_000, "tokens")
+    agent.settle(agent.start(), 0, units={"tokens": 9_000_000})
+    assert status_line() == "1,000 of 10,000 tokens left in all (brain)"
+
+
+def test_it_says_why_the_work_has_stopped(status_line, agent, owner):
+    set_limit("brain day", 1)
+    agent.ask(2)
+    assert status_line() == "waiting for an owner · $1.00 of $1.00 left today (brain)"
+    answer(owner, "cancel")
+    assert status_line().startswith("an owner said no")
+    as_owner(freezes.freeze, "brain", "")
+    assert status_line() == "brain is frozen"
+
+
+def test_it_needs_only_the_variables_that_claude_code_has(status_line, env):
+    set_limit("role a b day", 2)
+    url, key = env.pop("SPENDGATE_URL"), env.pop("SPENDGATE_KEY")
+    role = "X-Spendgate-Role: a%20b"
+    with_a_key = {"ANTHROPIC_BASE_URL": f"{url}/anthropic/", "ANTHROPIC_AUTH_TOKEN": key}
+    on_a_subscription = {
+        "ANTHROPIC_BASE_URL": f"{url}/via/max",
+        "ANTHROPIC_AUTH_TOKEN": "sk-ant-oat01-made-up",
+        "ANTHROPIC_CUSTOM_HEADERS": f"x-spendgate-key: {key}\r\n{role}",
+    }
+    expected = "$2.00 of $2.00 left today (role a b)"
+    assert status_line(**with_a_key, ANTHROPIC_CUSTOM_HEADERS=role) == expected
+    assert status_line(**on_a_subscription) == expected
+
+
+def test_a_problem_is_shown_as_a_line(status_line):
+    assert status_line(SPENDGATE_URL=NOWHERE) == "cannot reach the server"
+    assert "set SPENDGATE_KEY" in status_line(SPENDGATE_KEY="")
