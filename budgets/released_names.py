@@ -63,7 +63,9 @@ MODULES = {
     "budgets.store.tables": ["budgets.store.bulk_sql"],
     "budgets.timelines": ["budgets.reports.timelines"],
     "budgets.times": ["budgets.rules.time_text"],
-    "budgets.turns.asks": ["budgets.turns.types"],
+    "budgets.turns.admission": ["budgets.turns.admission", "budgets.turns.placement"],
+    "budgets.turns.asks": ["budgets.turns.types", "budgets.turns.placement"],
+    "budgets.turns.waiting": ["budgets.turns.waiting", "budgets.turns.admission"],
     "budgets.turns.leases": ["budgets.turns.expiry"],
     "budgets.upkeep": ["budgets.maintenance.overdue"],
     "budgets.windows": ["budgets.rules.windows"],
@@ -92,8 +94,10 @@ MODULES = {
     "budgets.models": ["budgets.models"],
 }
 
-# Released functions, classes and constants that have another name.
+# Released functions, classes and constants that have another name. A name with its module in
+# front was renamed only there.
 NAMES = {
+    "budgets.turns.waiting.admit": "request_turn",
     "Book": "Transaction",
     "Question": "CardState",
     "Standing": "Balance",
@@ -168,6 +172,7 @@ def _forward(module: ModuleType) -> None:
         if name == "__all__":
             names = [*(each for home in homes for each in vars(home)), *NAMES]
             return [each for each in names if not each.startswith("_") and hasattr(module, each)]
+        name = NAMES.get(f"{module.__name__}.{name}", name)
         for home in homes:
             for candidate in (name, NAMES.get(name)):
                 if candidate in vars(home):

@@ -15,11 +15,16 @@ from budgets.store.transaction import Place, Transaction
 
 @dataclass(frozen=True, slots=True)
 class Need:
+    """Whose work a turn is, and how much it asks for. A card and a paused run keep a copy."""
+
     role: str
     scenario: str = ""
     run: str = ""
     amounts: Amounts = field(default_factory=dict)
     ancestors: list[str] = field(default_factory=list)
+    # As in `Reservation`.
+    free_of: list[str] = field(default_factory=list)
+    note: str = ""
 
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__slots__}
@@ -69,9 +74,15 @@ def balances_at(tx: Transaction, place: Place) -> list[Balance]:
 
 
 def balances_for(tx: Transaction, need: Need) -> list[Balance]:
-    balances = balances_at(tx, need)
+    return weigh(tx, balances_at(tx, need), need)
+
+
+def weigh(tx: Transaction, balances: list[Balance], need: Need) -> list[Balance]:
+    """Note on each balance what the turn asks of it, and what the turn's ancestors hold in it."""
     for balance in balances:
-        balance.asked = need.amounts.get(balance.budget.unit, 0)
+        unit = balance.budget.unit
+        balance.asked, balance.held = need.amounts.get(unit, 0), 0
+        balance.is_free = unit in need.free_of
     for ancestor in tx.turns.get_all(need.ancestors):
         if ancestor.state == Turn.State.OPEN and ancestor.reserve:
             keys = tx.total_keys(ancestor, ancestor.at)

@@ -17,6 +17,8 @@ class Verdict(Enum):
 
 @dataclass(slots=True)
 class Balance:
+    """One budget in its current period: its limit, and what is spent and reserved of it."""
+
     budget: Budget
     limit: Limit
     tier: str
@@ -31,6 +33,10 @@ class Balance:
     # What the turn in question asks for, and how much of `reserved` its ancestors hold.
     asked: int = 0
     held: int = 0
+    # The room that callers ahead of it in the queue are waiting for.
+    queued: int = 0
+    # The turn cannot spend anything in this budget's unit.
+    is_free: bool = False
 
     @property
     def effective(self) -> int:
@@ -41,16 +47,23 @@ class Balance:
         return max(self.effective - self.spent - self.held, 0)
 
     @property
+    def room(self) -> int:
+        """What is neither spent, nor reserved, nor waited for by an earlier caller."""
+        return max(self.effective - self.spent - self.reserved - self.queued, 0)
+
+    @property
     def verdict(self) -> Verdict:
         limit = self.effective
+        if self.is_free:
+            return Verdict.FITS if limit else Verdict.REFUSED
         if self.budget.unit == "attempts" and not self.asked:
             return Verdict.REFUSED if self.spent > limit or limit == 0 else Verdict.FITS
         # A soft ceiling only needs some room, however little.
-        room = max(self.asked, 1) if self.limit.ceiling == "hard" else 1
+        needed = max(self.asked, 1) if self.limit.ceiling == "hard" else 1
         # Ancestors settle after their sub-agents, so waiting for them would never end.
-        if self.spent + self.held + room > limit:
+        if self.spent + self.held + needed > limit:
             return Verdict.REFUSED
-        return Verdict.BUSY if self.spent + self.reserved + room > limit else Verdict.FITS
+        return Verdict.BUSY if needed > self.room else Verdict.FITS
 
     def raise_to(self, limit: int) -> int:
         """The raise that makes the effective limit `limit`."""

@@ -1,92 +1,147 @@
-"""Decides whether a turn may start. Every budget passes, or nothing is taken."""
+"""Decides whether a turn may start. Every budget passes, or nothing is taken.
 
-from collections.abc import Iterator
+Read it from the top: `request_turn` hands the writer an `admit` command, which runs `_decide`
+under the lock.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
 from budgets import keys
 from budgets.accounting import ledger, warnings
-from budgets.accounting.balances import Need, balance_of, balances_for, frozen_subjects
+from budgets.accounting.balances import Need, balance_of, balances_at, frozen_subjects, weigh
 from budgets.models import Key, Run, Turn
 from budgets.rules.amounts import COUNTED_UNITS, ONE, add_to
-from budgets.rules.errors import Invalid, Rejected
+from budgets.rules.errors import Rejected
+from budgets.rules.limits import Budget
 from budgets.rules.verdict import Balance, Verdict
 from budgets.runs import payloads, resuming, states
 from budgets.store.transaction import Transaction
-from budgets.store.writer import Command
-from budgets.turns import expiry
+from budgets.store.writer import Command, writer
+from budgets.turns import expiry, placement, settlement
 from budgets.turns.refusals import Refusing
-from budgets.turns.types import Admitted, Ask, Refusal, conflict, scenario_of
+from budgets.turns.types import Admitted, Ask, Refusal, Reservation, conflict
+from budgets.turns.waiting import watch
 
-MAX_DEPTH = 32
+
+async def request_turn(
+    key: Key,
+    ask: Ask,
+    wait: float = 0,
+    *,
+    busy_wait: float = 0,
+    caller_left: Callable[[], Awaitable[object]] | None = None,
+) -> Admitted | Refusal:
+    """Ask for a turn, and wait up to `wait` seconds for a refusal to lift.
+
+    A busy budget is waited for up to `busy_wait`, if that is longer. `caller_left` returns when
+    nobody is listening any more, which ends the wait and leaves nothing reserved.
+    """
+    started, will_wait, has_asked = time.monotonic(), wait > 0, False
+    queued = watch.queued_amounts() if wait or busy_wait else {}
+    answer = await writer.submit(admit(key, ask, will_wait=will_wait, queued=queued))
+    if isinstance(answer, Admitted):
+        return answer
+
+    left = asyncio.ensure_future(caller_left() if caller_left else asyncio.Future())
+    with watch.place_in_queue() as waiter, ExitStack() as cleanup:
+        cleanup.callback(left.cancel)
+        while isinstance(answer, Refusal):
+            patience = max(wait, busy_wait) if answer.is_busy else wait
+            seconds_left = 0 if watch.is_closed else started + patience - time.monotonic()
+            # A caller that `will_wait` always asks once more: that last refusal pauses its run.
+            if answer.is_final or not (will_wait or (answer.is_busy and seconds_left > 0)):
+                return answer
+            has_asked = has_asked or not answer.is_busy
+            await watch.until_change(answer, seconds_left, left, waiter)
+            if left.done():
+                return answer
+            will_wait = time.monotonic() < started + wait and not watch.is_closed
+            answer = await writer.submit(admit(key, ask, will_wait=will_wait, has_asked=has_asked))
+        if left.done():
+            await writer.submit(settlement.void(None, ask.id))
+        return answer
 
 
 def admit(
-    key: Key, ask: Ask, *, will_wait: bool = False, has_asked: bool = False
+    key: Key,
+    ask: Ask,
+    *,
+    will_wait: bool = False,
+    has_asked: bool = False,
+    queued: Mapping[Budget, int] | None = None,
 ) -> Command[Admitted | Refusal]:
-    """A caller that `will_wait` keeps its run going. One that `has_asked` is not counted again."""
-    apply = partial(_admit, key=key, ask=ask, will_wait=will_wait, has_asked=has_asked)
-    return Command(apply, partial(_prepare, key=key, ask=ask))
+    """One try at a turn.
+
+    A caller that `will_wait` does not have its run paused, and one that `has_asked` before is not
+    counted as another refusal. `queued` is the room that earlier callers are waiting for.
+    """
+    decide = partial(
+        _decide, key=key, ask=ask, will_wait=will_wait, has_asked=has_asked, queued=queued or {}
+    )
+    return Command(decide, partial(_preload, key=key, ask=ask))
 
 
-def _prepare(tx: Transaction, key: Key, ask: Ask) -> Iterator[None]:
+def _preload(tx: Transaction, key: Key, ask: Ask) -> Iterator[None]:
     tx.turns.want(ask.id, ask.parent)
+    tx.runs.want(ask.run)
     yield
-    parent = tx.turns.get(ask.parent)
-    run_id = parent.run if parent else ask.run
-    tx.turns.want(*parent.ancestors if parent else ())
-    tx.runs.want(run_id)
-    tx.attempts.want(_attempt_key(run_id, ask.attempt) if ask.attempt else "")
+    if parent := tx.turns.get(ask.parent):
+        tx.turns.want(*parent.ancestors)
+        tx.runs.want(parent.run)
     yield
-    source = parent or tx.runs.get(run_id)
-    scenario = source.scenario if source else ask.scenario or key.scenario
-    role = ask.role or keys.role_for(key, "")
-    tx.totals.want(*tx.total_keys(Need(role, scenario, run_id), tx.now))
+    # The parent or the run may be made by an earlier command of this batch, so `_decide` judges.
+    with suppress(Rejected):
+        need = placement.of_turn(tx, key, ask)
+        tx.attempts.want(_attempt_key(need.run, ask.attempt) if ask.attempt else "")
+        tx.totals.want(*tx.total_keys(need, tx.now))
 
 
-def _admit(
-    tx: Transaction, key: Key, ask: Ask, will_wait: bool, has_asked: bool
+def _decide(
+    tx: Transaction,
+    key: Key,
+    ask: Ask,
+    will_wait: bool,
+    has_asked: bool,
+    queued: Mapping[Budget, int],
 ) -> Admitted | Refusal:
     keys.check_live(tx, key)
-    if ask.worst_case:
-        ask = replace(ask, reserve=ask.worst_case(tx))
-    role = keys.role_for(key, ask.role)
-    if turn := tx.turns.get(ask.id):
-        keys.check_turn(key, turn, "id")
-        if turn.ask_digest != ask.digest(role):
-            raise conflict("turn", ask.id)
-        return _admitted(tx, turn)
+    if repeated := _repeated_turn(tx, key, ask):
+        return _admitted(tx, repeated)
 
-    parent = _parent(tx, key, ask)
-    run = tx.runs.get(parent.run if parent else ask.run)
-    scenario = parent.scenario if parent else scenario_of(key, ask.scenario, run)
-    if run:
+    # Whose work is it? All that can reject the request comes before the first change.
+    need = placement.of_turn(tx, key, ask)
+    if run := tx.runs.get(need.run):
         states.check_unfinished(run)
         states.check_lease(run, ask.lease)
     ledger.check_units(tx, ask.reserve, "reserve")
 
-    if ask.run and not run:
-        run = states.begin(tx, Run(id=ask.run, scenario=scenario, role=role))
-    attempt = _new_attempt(tx, ask, run)
-    counted = dict.fromkeys(COUNTED_UNITS if attempt else ["turns"], ONE)
-    ancestors = [*parent.ancestors, parent.id] if parent else []
-    need = Need(role, scenario, run.id if run else "", _reserve(ask) | counted, ancestors)
-    attended = ask.attended and not (run or parent or has_asked)
-    refuse = Refusing(tx, need, run, attended, will_wait, has_asked)
+    # What does it need, and where do its budgets stand?
+    attempt = _new_attempt(tx, ask, need.run)
+    need, balances = _size_up(tx, ask, need, attempt, queued)
+    if need.run and not run:
+        run = states.begin(tx, Run(id=need.run, scenario=need.scenario, role=need.role))
 
+    # May it start?
+    attended = ask.attended and not (run or need.ancestors or has_asked)
+    is_priced = bool(ask.fit or ask.worst_case)
+    refuse = Refusing(tx, need, run, attended, will_wait, has_asked, key.digest, is_priced)
     if frozen := frozen_subjects(tx, need):
         return refuse.frozen(frozen)
-    is_covered = _is_under_release(tx, ancestors)
+    is_covered = _is_under_release(tx, need.ancestors)
     if run and not is_covered and _stays_paused(tx, run):
         return refuse.paused(run)
     is_released = bool(run and run.released and not is_covered)
-    balances = _balances(tx, need)
     if not (is_covered or is_released):
-        if blocking := [s for s in balances if s.verdict is Verdict.REFUSED]:
-            return refuse.spent(blocking)
-        if blocking := [s for s in balances if s.verdict is Verdict.BUSY]:
-            return refuse.busy(blocking)
+        if spent := [balance for balance in balances if balance.verdict is Verdict.REFUSED]:
+            return refuse.spent(spent)
+        if busy := [balance for balance in balances if balance.verdict is Verdict.BUSY]:
+            return refuse.busy(busy)
 
     turn = _open_turn(tx, ask, need, attempt, is_released)
     if run:
@@ -95,44 +150,54 @@ def _admit(
     return _admitted(tx, turn)
 
 
-def _admitted(tx: Transaction, turn: Turn) -> Admitted:
-    run = tx.runs.get(turn.run)
-    return Admitted(turn, payloads.input_of(turn), run.lease if run else None)
-
-
-def _parent(tx: Transaction, key: Key, ask: Ask) -> Turn | None:
-    if not ask.parent:
-        return None
-    parent = tx.turns.get(ask.parent)
-    if parent is None:
-        raise Rejected("not_found", f'There is no parent turn "{ask.parent}".', field="parent")
-    keys.check_turn(key, parent, "parent")
-    keys.scenario_for(key, ask.scenario)
-    for field in ("run", "scenario"):
-        if getattr(ask, field) not in ("", getattr(parent, field)):
-            message = f"A sub-agent has its parent's {field}. Leave it out, or name the same."
-            raise Rejected("conflict", message, field=field)
-    if len(parent.ancestors) >= MAX_DEPTH:
-        raise Invalid(f"sub-agents can be at most {MAX_DEPTH} deep", field="parent")
-    return parent
-
-
-def _reserve(ask: Ask) -> dict[str, int]:
-    """Metered dollars count at list price too."""
-    listed = max(ask.reserve.get("usd", 0), ask.reserve.get("usd_list", 0))
-    return {unit: amount for unit, amount in (ask.reserve | {"usd_list": listed}).items() if amount}
+def _repeated_turn(tx: Transaction, key: Key, ask: Ask) -> Turn | None:
+    """The turn that this very request has already opened."""
+    turn = tx.turns.get(ask.id)
+    if turn:
+        role = keys.role_for(key, ask.role)
+        keys.check_turn(key, turn, "id")
+        if turn.ask_digest != ask.digest(role):
+            raise conflict("turn", ask.id)
+    return turn
 
 
 def _attempt_key(run_id: str, attempt: str) -> str:
     return f"{run_id}/{attempt}"
 
 
-def _new_attempt(tx: Transaction, ask: Ask, run: Run | None) -> str | None:
+def _new_attempt(tx: Transaction, ask: Ask, run_id: str) -> str | None:
     """A run's first turn begins an attempt, and so does every attempt id not seen before."""
-    key = _attempt_key(run.id if run else "", ask.attempt)
-    if run and not run.has_turns:
+    key, run = _attempt_key(run_id, ask.attempt), tx.runs.get(run_id)
+    if run_id and not (run and run.has_turns):
         return key
     return key if ask.attempt and not tx.attempts.get(key) else None
+
+
+def _size_up(
+    tx: Transaction, ask: Ask, place: Need, attempt: str | None, queued: Mapping[Budget, int]
+) -> tuple[Need, list[Balance]]:
+    """The turn's need with its amounts, and how each of its budgets would take them."""
+    balances = weigh(tx, balances_at(tx, place), place)
+    # A sub-agent must not queue behind a caller that is waiting for its parent to end.
+    if queued and not any(balance.held for balance in balances):
+        for balance in balances:
+            balance.queued = queued.get(balance.budget, 0)
+    reservation = _reservation(tx, ask, balances)
+    counted = dict.fromkeys(COUNTED_UNITS if attempt else ["turns"], ONE)
+    amounts = reservation.at_list_price_too() | counted
+    need = replace(place, amounts=amounts, free_of=[*reservation.free_of], note=reservation.note)
+    weigh(tx, balances, need)
+    if not tx.has_expired_turns and any(balance.verdict is Verdict.BUSY for balance in balances):
+        # The room may be held by leases that have run out since the last sweep.
+        expiry.expire_due(tx)
+        return _size_up(tx, ask, place, attempt, queued)
+    return need, balances
+
+
+def _reservation(tx: Transaction, ask: Ask, balances: list[Balance]) -> Reservation:
+    if ask.fit:
+        return ask.fit(tx, balances)
+    return Reservation(ask.worst_case(tx) if ask.worst_case else ask.reserve)
 
 
 def _is_under_release(tx: Transaction, ancestors: list[str]) -> bool:
@@ -146,14 +211,6 @@ def _stays_paused(tx: Transaction, run: Run) -> bool:
     return run.state == Run.State.PAUSED
 
 
-def _balances(tx: Transaction, need: Need) -> list[Balance]:
-    balances = balances_for(tx, need)
-    if not tx.has_expired_turns and any(s.verdict is Verdict.BUSY for s in balances):
-        expiry.expire_due(tx)
-        return balances_for(tx, need)
-    return balances
-
-
 def _open_turn(tx: Transaction, ask: Ask, need: Need, attempt: str | None, released: bool) -> Turn:
     turn = Turn(
         id=ask.id,
@@ -165,7 +222,7 @@ def _open_turn(tx: Transaction, ask: Ask, need: Need, attempt: str | None, relea
         kind=ask.kind,
         ancestors=need.ancestors,
         opens_attempt=attempt,
-        reserve=_reserve(ask),
+        reserve={unit: a for unit, a in need.amounts.items() if unit not in COUNTED_UNITS},
         max_usd=ask.max_usd,
         expires_at=tx.now + timedelta(seconds=ask.ttl),
         charge_on_expiry=ask.charge_on_expiry,
@@ -201,5 +258,11 @@ def _join_run(tx: Transaction, run: Run, turn: Turn, lease: int | None) -> None:
 
 
 def _warn_of_counts(tx: Transaction, need: Need, balances: list[Balance]) -> None:
-    counted = (balance_of(tx, s.budget) for s in balances if s.budget.unit in COUNTED_UNITS)
+    """Turns and attempts are spent by being admitted, so their warnings are due now."""
+    counted = (balance_of(tx, b.budget) for b in balances if b.budget.unit in COUNTED_UNITS)
     warnings.after_spend(tx, need, [balance for balance in counted if balance])
+
+
+def _admitted(tx: Transaction, turn: Turn) -> Admitted:
+    run = tx.runs.get(turn.run)
+    return Admitted(turn, payloads.input_of(turn), run.lease if run else None)

@@ -15,12 +15,16 @@ from budgets.turns.types import Refusal
 
 @dataclass(slots=True)
 class Refusing:
+    """One request that is about to be refused, with a method for each reason."""
+
     tx: Transaction
     need: Need
     run: Run | None
     attended: bool
     will_wait: bool
     has_asked: bool
+    key_digest: str = ""
+    is_priced: bool = False
 
     def busy(self, blocking: list[Balance]) -> Refusal:
         message = f"Other turns have reserved what is left of {_listed(blocking)}. Try again soon."
@@ -36,7 +40,7 @@ class Refusing:
         self._note_names()
         is_final = self._record(self.need, blocking)
         asked = "An owner has declined to raise it." if is_final else "A person has been asked."
-        message = f"Out of budget: {_listed(blocking)}."
+        message = f"Out of budget: {_listed(blocking)}. {self.need.note}".strip()
         if (is_final or not self.will_wait) and (run := self._run_to_pause(message)):
             states.pause_for_budget(self.tx, run, self.need, blocking)
         return self._answer(Verdict.REFUSED.value, f"{message} {asked}", blocking, is_final)
@@ -74,10 +78,18 @@ class Refusing:
     def _answer(
         self, category: str, message: str, blocking: list[Balance], is_final: bool = False
     ) -> Refusal:
-        run = serializers.state(self.run) if self.run else None
-        budgets = [status.entry(self.tx, balance) for balance in blocking]
-        decisions = self.tx.brain.decisions
-        return Refusal(category, message, blocking, budgets, run, is_final, decisions)
+        return Refusal(
+            category,
+            message,
+            blocking,
+            budgets=[status.entry(self.tx, balance) for balance in blocking],
+            run=serializers.state(self.run) if self.run else None,
+            is_final=is_final,
+            decisions=self.tx.brain.decisions,
+            priced_at=self.tx.brain.revision if self.is_priced else "",
+            key_digest=self.key_digest,
+            need=self.need,
+        )
 
 
 def _listed(balances: list[Balance]) -> str:

@@ -15,7 +15,8 @@ from budgets.runs import payloads, states
 from budgets.store.transaction import Transaction
 from budgets.store.writer import Command
 from budgets.turns import expiry
-from budgets.turns.types import conflict, scenario_of, short_digest
+from budgets.turns.placement import scenario_of
+from budgets.turns.types import conflict, short_digest
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,18 +5,35 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from budgets import keys
-from budgets.models import Key, Run, Turn
+from budgets.accounting.balances import Need
+from budgets.models import Turn
 from budgets.rules.amounts import Amounts
 from budgets.rules.errors import Rejected
-from budgets.rules.verdict import Balance
+from budgets.rules.verdict import Balance, Verdict
 from budgets.store.transaction import Transaction
 
 DEFAULT_TTL = 15 * 60
 
 
 @dataclass(frozen=True, slots=True)
+class Reservation:
+    amounts: Amounts
+    # Units that the turn cannot spend at all, such as usd on a subscription. A budget in one of
+    # them lets the turn pass even when it is spent, unless its limit is 0.
+    free_of: tuple[str, ...] = ()
+    # A sentence on how the amounts came about. It is shown with a refusal and on its card.
+    note: str = ""
+
+    def at_list_price_too(self) -> Amounts:
+        """The amounts above zero, with metered dollars counted in `usd_list` as well."""
+        listed = max(self.amounts.get("usd", 0), self.amounts.get("usd_list", 0))
+        return {unit: a for unit, a in (self.amounts | {"usd_list": listed}).items() if a}
+
+
+@dataclass(frozen=True, slots=True)
 class Ask:
+    """A caller's request to start a turn."""
+
     id: str
     role: str = ""
     scenario: str = ""
@@ -35,13 +52,16 @@ class Ask:
     model: str = ""
     # Gives `reserve` under the lock, so that it follows the owners' rates of that moment.
     worst_case: Callable[[Transaction], Amounts] | None = None
+    # Like `worst_case`, for a turn whose size depends on the room left in its budgets. It may be
+    # called several times, and the last answer is the one that counts.
+    fit: Callable[[Transaction, list[Balance]], Reservation] | None = None
 
     def digest(self, role: str) -> str:
         content = [getattr(self, name) for name in self.__slots__ if name not in _NOT_CONTENT]
         return short_digest(role, sorted(self.reserve.items()), content)
 
 
-_NOT_CONTENT = ("id", "role", "reserve", "lease", "worst_case")
+_NOT_CONTENT = ("id", "role", "reserve", "lease", "worst_case", "fit")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,25 +84,22 @@ class Refusal:
     run: dict[str, Any] | None = None
     # A person has said no, so there is nothing to wait for.
     is_final: bool = False
-    # The brain's count of decisions when this was answered.
+
+    # The rest tells a caller that waits when its answer may have changed.
+    # `Brain.decisions` when this was answered.
     decisions: int = 0
+    # `Brain.revision`, if the turn's reservation was worked out from that revision's prices.
+    priced_at: str = ""
+    key_digest: str = ""
+    need: Need | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return self.category == Verdict.BUSY.value
 
 
 def short_digest(*content: object) -> str:
     return hashlib.blake2b(repr(content).encode(), digest_size=8).hexdigest()
-
-
-def scenario_of(key: Key, named: str, run: Run | None) -> str:
-    """The scenario of some work. That of its run stands, and no other may be named."""
-    scenario = keys.scenario_for(key, named)
-    if run is None:
-        return scenario
-    keys.check_run(key, run)
-    if scenario and scenario != run.scenario:
-        has = f'is in scenario "{run.scenario}"' if run.scenario else "has no scenario"
-        message = f'Run "{run.id}" {has}, and that never changes.'
-        raise Rejected("conflict", message, field="scenario")
-    return run.scenario
 
 
 def conflict(what: str, id: str) -> Rejected:

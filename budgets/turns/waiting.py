@@ -1,173 +1,237 @@
-"""Callers that wait for a turn. Each is one coroutine, and one loop watches for all of them."""
+"""The queue of callers that wait for a turn or for an event.
+
+Each caller is one coroutine. One loop watches the database for all of them, so it also sees what
+other processes do, and wakes only those whose answer would be different now.
+"""
 
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.db.models import Max
 
-from budgets.accounting.balances import balance_of
-from budgets.models import Event, Key
+from budgets.accounting.balances import balance_of, frozen_subjects
+from budgets.approvals import incidents
+from budgets.models import Event
 from budgets.rules.errors import Unavailable
+from budgets.rules.limits import Budget
 from budgets.rules.verdict import Balance, Verdict
 from budgets.store.connections import in_thread
-from budgets.store.transaction import read
-from budgets.store.writer import writer
-from budgets.turns import admission, settlement
-from budgets.turns.types import Admitted, Ask, Refusal
+from budgets.store.transaction import Transaction, read
+from budgets.turns.types import Refusal
 
 MAX_WAITERS = 10_000
+# However many others wait, each key has this many places, so that no key can shut out another.
+PLACES_PER_KEY = 100
 LOOK_SECONDS = 0.1
 BUSY_LOOK_SECONDS = 0.02
-
-
-async def admit(
-    key: Key,
-    ask: Ask,
-    wait: float = 0,
-    *,
-    busy_wait: float = 0,
-    caller_left: Callable[[], Awaitable[object]] | None = None,
-) -> Admitted | Refusal:
-    """Ask for a turn, and wait up to `wait` seconds for a refusal to lift.
-
-    A busy budget is waited for up to `busy_wait`, if that is longer. `caller_left` returns when
-    nobody is listening any more, which ends the wait and leaves nothing reserved.
-    """
-    started = time.monotonic()
-    will_wait, has_asked, left = wait > 0, False, None
-    try:
-        while True:
-            command = admission.admit(key, ask, will_wait=will_wait, has_asked=has_asked)
-            answer = await writer.submit(command)
-            if isinstance(answer, Admitted):
-                if left and left.done():
-                    await writer.submit(settlement.void(None, ask.id))
-                return answer
-            is_busy = answer.category == Verdict.BUSY.value
-            remaining = started + (max(wait, busy_wait) if is_busy else wait) - time.monotonic()
-            if answer.is_final or not (will_wait or (is_busy and remaining > 0)):
-                return answer
-            has_asked = has_asked or not is_busy
-            left = left or asyncio.ensure_future(caller_left() if caller_left else asyncio.Future())
-            await watch.until_change(answer, remaining, left)
-            if left.done():
-                return answer
-            will_wait = time.monotonic() < started + wait and not watch.is_closed
-            busy_wait = 0 if watch.is_closed else busy_wait
-            wait = wait if will_wait else 0
-    finally:
-        if left:
-            left.cancel()
+# A caller that would fit lets earlier ones go first for this long. Without an end, one large
+# turn that waits for a long lease would hold up every small one.
+GIVE_WAY_SECONDS = 60
 
 
 @dataclass(eq=False)
-class _Waiter:
-    """Waits for a refusal to lift, or else for an event after a cursor."""
+class Waiter:
+    """A caller's place in the queue, which it keeps while it asks again."""
 
+    since: float = field(default_factory=time.monotonic)
     refusal: Refusal | None = None
-    cursor: int = 0
+    # `Brain.decisions` when the refusal was last found to hold.
+    decisions: int = 0
     woken: asyncio.Future[None] = field(default_factory=asyncio.Future)
 
     @property
     def needs_room(self) -> bool:
         """Whether another turn's end could admit it, with no decision by anyone."""
-        balances = self.refusal.balances if self.refusal else []
-        return any(s.verdict is Verdict.BUSY or s.held for s in balances)
+        refusal = self.refusal
+        return bool(refusal and (refusal.is_busy or any(b.held for b in refusal.balances)))
+
+    @property
+    def wanted(self) -> dict[Budget, int]:
+        """The room that it waits for in each busy budget."""
+        if self.refusal and self.refusal.is_busy:
+            return {balance.budget: balance.asked for balance in self.refusal.balances}
+        return {}
 
 
 class Watch:
-    """Looks at the database while anyone waits, so it also sees what other processes do."""
-
     def __init__(self) -> None:
         self.is_closed = False
-        self._waiters: dict[_Waiter, bool] = {}
+        # Oldest first, each with its `needs_room`.
+        self._waiters: dict[Waiter, bool] = {}
+        self._places: Counter[str] = Counter()
+        self._queued: Counter[Budget] = Counter()
+        # Those who wait for an event: the future that wakes each, and its cursor.
+        self._readers: dict[asyncio.Future[None], int] = {}
         self._task: asyncio.Task[None] | None = None
 
     def __len__(self) -> int:
-        return len(self._waiters)
+        return len(self._waiters) + len(self._readers)
+
+    def queued_amounts(self) -> dict[Budget, int]:
+        """The room that callers of this process are waiting for."""
+        return dict(self._queued)
+
+    @contextmanager
+    def place_in_queue(self) -> Iterator[Waiter]:
+        waiter = Waiter()
+        try:
+            yield waiter
+        finally:
+            if waiter.refusal:
+                del self._waiters[waiter]
+                self._places[waiter.refusal.key_digest] -= 1
+                self._queued -= Counter(waiter.wanted)
 
     async def until_change(
-        self, refusal: Refusal, seconds: float, left: asyncio.Future[object]
+        self,
+        refusal: Refusal,
+        seconds: float,
+        left: asyncio.Future[object],
+        waiter: Waiter | None = None,
     ) -> None:
-        await self._wait(_Waiter(refusal), seconds, left)
+        """Returns when it is worth asking again, the time is up, or the caller has `left`."""
+        if self.is_closed or seconds <= 0:
+            return
+        if waiter is None:
+            with self.place_in_queue() as newcomer:
+                await self.until_change(refusal, seconds, left, newcomer)
+            return
+        if waiter.refusal is None:
+            is_full = len(self._waiters) >= MAX_WAITERS
+            if is_full and self._places[refusal.key_digest] >= PLACES_PER_KEY:
+                raise Unavailable("Too many callers are waiting.")
+            self._places[refusal.key_digest] += 1
+        self._queued.subtract(waiter.wanted)
+        waiter.refusal, waiter.decisions = refusal, refusal.decisions
+        self._queued.update(waiter.wanted)
+        self._waiters[waiter] = waiter.needs_room
+        waiter.woken = asyncio.Future()
+        await self._sleep(seconds, waiter.woken, left)
 
     async def until_event_after(self, cursor: int, seconds: float) -> None:
-        await self._wait(_Waiter(cursor=cursor), seconds)
+        if len(self._readers) >= MAX_WAITERS:
+            # The caller looks again, so a full queue only makes it poll.
+            await asyncio.sleep(min(seconds, 1))
+        elif not self.is_closed and seconds > 0:
+            woken: asyncio.Future[None] = asyncio.Future()
+            self._readers[woken] = cursor
+            try:
+                await self._sleep(seconds, woken)
+            finally:
+                del self._readers[woken]
 
     def close(self) -> None:
         """End every wait now, as if its time were up."""
         self.is_closed = True
-        _wake(list(self._waiters))
+        _wake([*(waiter.woken for waiter in self._waiters), *self._readers])
 
-    async def _wait(self, waiter: _Waiter, seconds: float, *others: asyncio.Future[object]) -> None:
-        if len(self._waiters) >= MAX_WAITERS:
-            raise Unavailable("Too many callers are waiting.")
-        if self.is_closed or seconds <= 0:
-            return
-        self._waiters[waiter] = waiter.needs_room
+    async def _sleep(self, seconds: float, *futures: asyncio.Future[Any]) -> None:
         if self._task is None or self._task.done():
-            self._task = asyncio.create_task(self._look())
-        try:
-            futures: list[asyncio.Future[Any]] = [waiter.woken, *others]
-            await asyncio.wait(futures, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            del self._waiters[waiter]
+            self._task = asyncio.create_task(self._keep_looking())
+        await asyncio.wait(futures, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
 
-    async def _look(self) -> None:
+    async def _keep_looking(self) -> None:
         took = 0.0
-        while self._waiters:
+        while len(self):
             pause = BUSY_LOOK_SECONDS if any(self._waiters.values()) else LOOK_SECONDS
             # However many wait, looking takes a small share of the process's time.
             await asyncio.sleep(min(max(pause, took * 8), 0.5))
             with suppress(Unavailable):
-                due, took = await in_thread(_due, dict(self._waiters))
+                due, took = await in_thread(_look, dict(self._waiters), dict(self._readers))
                 _wake(due)
 
 
-def _wake(waiters: list[_Waiter]) -> None:
-    for waiter in waiters:
-        if not waiter.woken.done():
-            waiter.woken.set_result(None)
+def _wake(futures: list[asyncio.Future[None]]) -> None:
+    for future in futures:
+        if not future.done():
+            future.set_result(None)
 
 
-def _due(waiters: dict[_Waiter, bool]) -> tuple[list[_Waiter], float]:
-    """The waiters that should ask again, and the processor time it took to find them."""
+def _look(
+    waiters: dict[Waiter, bool], readers: dict[asyncio.Future[None], int]
+) -> tuple[list[asyncio.Future[None]], float]:
+    """Who should ask again, oldest first, and the processor time that it took to find them."""
     started, tx = time.thread_time(), read()
-    due, in_line, newest = [], [], None
-    for waiter, needs_room in waiters.items():
-        if waiter.refusal is None:
-            newest = Event.objects.aggregate(id=Max("id"))["id"] or 0 if newest is None else newest
-            due += [waiter] * (newest > waiter.cursor)
-        elif waiter.refusal.decisions != tx.brain.decisions or tx.calendar.unstored:
-            due.append(waiter)
-        elif needs_room:
-            in_line.append((waiter, waiter.refusal.balances))
-    budgets = {s.budget: s.total_key for _, balances in in_line for s in balances}
-    tx.totals.want(*budgets.values())
-    tx.runs.want(*(budget.run for budget in budgets))
-    fresh = {budget: balance_of(tx, budget) for budget in budgets}
-    # Oldest first, and only as many as there is room for.
-    promised: Counter[object] = Counter()
-    for waiter, balances in in_line:
-        now = [_as_of(was, fresh[was.budget], promised[was.budget]) for was in balances]
-        verdicts = [balance.verdict for balance in now]
-        if all(verdict is Verdict.FITS for verdict in verdicts):
-            promised.update({balance.budget: balance.asked for balance in balances})
-            due.append(waiter)
-        elif (Verdict.REFUSED in verdicts) != (balances[0].verdict is Verdict.REFUSED):
-            due.append(waiter)
+    if tx.calendar.unstored:
+        # A window has turned, and nobody has written since.
+        due = [waiter.woken for waiter in waiters]
+    else:
+        decisions = tx.brain.decisions
+        in_doubt = [
+            w for w, needs_room in waiters.items() if needs_room or w.decisions != decisions
+        ]
+        due = [waiter.woken for waiter in _due(tx, in_doubt)]
+    if readers:
+        newest = Event.objects.aggregate(id=Max("id"))["id"] or 0
+        due += [woken for woken, cursor in readers.items() if newest > cursor]
     return due, time.thread_time() - started
 
 
-def _as_of(was: Balance, now: Balance | None, promised: int) -> Balance:
-    now = now or was
+def _due(tx: Transaction, waiters: list[Waiter]) -> Iterator[Waiter]:
+    refusals = {waiter: waiter.refusal for waiter in waiters if waiter.refusal}
+    keys = {b.budget: b.total_key for refusal in refusals.values() for b in refusal.balances}
+    tx.totals.want(*keys.values())
+    tx.runs.want(*(refusal.run["id"] for refusal in refusals.values() if refusal.run))
+    present = {budget: balance for budget in keys if (balance := balance_of(tx, budget))}
+    tx.incidents.want(*(incidents.latest_id(tx, balance) for balance in present.values()))
+
+    # The room wanted by earlier waiters: those that go on now, and those that still wait.
+    promised: Counter[Budget] = Counter()
+    ahead: Counter[Budget] = Counter()
+    for waiter, refusal in refusals.items():
+        if _has_news(tx, waiter, refusal, present):
+            yield waiter
+            continue
+        waiter.decisions = tx.brain.decisions
+        gives_way = time.monotonic() < waiter.since + GIVE_WAY_SECONDS
+        verdicts = set()
+        for was in refusal.balances:
+            queued = promised[was.budget]
+            if gives_way and not was.held:
+                queued += ahead[was.budget]
+            verdicts.add(_verdict_now(was, present[was.budget], queued))
+        if verdicts == {Verdict.FITS}:
+            promised.update({balance.budget: balance.asked for balance in refusal.balances})
+            yield waiter
+        elif verdicts and (Verdict.REFUSED in verdicts) == refusal.is_busy:
+            # It was busy and needs a card now, or it was refused and only has to queue.
+            yield waiter
+        else:
+            ahead.update(waiter.wanted)
+
+
+def _has_news(
+    tx: Transaction, waiter: Waiter, refusal: Refusal, present: dict[Budget, Balance]
+) -> bool:
+    """Whether anything but the amounts in its budgets has changed for this waiter."""
+    if any(balance.budget not in present for balance in refusal.balances):
+        return True
+    if waiter.decisions == tx.brain.decisions:
+        return False
+    if refusal.key_digest not in tx.rules.keys:
+        return True
+    if refusal.priced_at and refusal.priced_at != tx.brain.revision:
+        return True
+    if refusal.need and bool(frozen_subjects(tx, refusal.need)) != (refusal.category == "frozen"):
+        return True
+    run = tx.runs.get(refusal.run["id"]) if refusal.run else None
+    if refusal.run and (not run or run.revision != refusal.run["revision"]):
+        return True
+    for balance, entry in zip(refusal.balances, refusal.budgets, strict=True):
+        incident, was = incidents.current(tx, present[balance.budget]), entry["card"]
+        if (incident and (incident.id, incident.status)) != (was and (was["id"], was["status"])):
+            return True
+    return False
+
+
+def _verdict_now(was: Balance, now: Balance, queued: int) -> Verdict:
     held = min(was.held, now.reserved)
-    return replace(now, asked=was.asked, held=held, reserved=now.reserved + promised)
+    return replace(now, asked=was.asked, held=held, queued=queued, is_free=was.is_free).verdict
 
 
 watch = Watch()

@@ -9,7 +9,7 @@ from budgets.models import Turn
 from budgets.rules.amounts import to_texts
 from budgets.rules.names import new_id
 from budgets.store.writer import writer
-from budgets.turns import settlement, waiting
+from budgets.turns import admission, settlement
 from budgets.turns.types import DEFAULT_TTL, Ask, Refusal
 from spendgate.api.costs import CostIn
 from spendgate.api.fields import Body, ByUnit, Dollars, Id, Lease, Name, Ttl, Wait
@@ -96,7 +96,7 @@ async def admit_turn(key: Agent, body: TurnIn, request: Request) -> dict[str, An
         lease=body.lease,
     )
     left = partial(caller_left, request)
-    answer = await waiting.admit(key, ask, body.wait or 0, caller_left=left)
+    answer = await admission.request_turn(key, ask, body.wait or 0, caller_left=left)
     if isinstance(answer, Refusal):
         return error(answer.category, answer.message, budgets=answer.budgets, run=answer.run)
     return {**_turn(answer.turn), "input": answer.input, "lease": answer.lease}

@@ -19,7 +19,7 @@ from budgets.runs import agent_actions, serializers
 from budgets.store import config_cache
 from budgets.store.transaction import Transaction
 from budgets.store.writer import Command, writer
-from budgets.turns import settlement, waiting
+from budgets.turns import admission, settlement
 from budgets.turns.types import Ask, Refusal
 from spendgate.api.fields import Id, Lease, Name, Wait
 from spendgate.gateway.bodies import invalid
@@ -143,7 +143,9 @@ async def admit(
         **{name: value for name, value in options.items() if name != "wait"},
     )
     wait = options.get("wait", key.wait_seconds)
-    answer = await waiting.admit(key, ask, wait, busy_wait=BUSY_SECONDS, caller_left=notice_hang_up)
+    answer = await admission.request_turn(
+        key, ask, wait, busy_wait=BUSY_SECONDS, caller_left=notice_hang_up
+    )
     if isinstance(answer, Refusal):
         return answer
     if has_left:

@@ -106,10 +106,10 @@ class Agent:
             self.token = keys.add(tx, OWNER, name, **binding)
         self.key = keys.find(self.token)
 
-    def ask(self, usd=0, reserve=None, **fields):
+    def ask(self, usd=0, reserve=None, will_wait=False, **fields):
         amounts = {unit: to_amount(a, unit) for unit, a in (reserve or {"usd": usd}).items()}
         ask = Ask(**{"id": new_id(), "reserve": amounts, **fields})
-        return admission.admit(self.key, ask).commit()
+        return admission.admit(self.key, ask, will_wait=will_wait).commit()
 
     def verdict(self, usd=0, **fields):
         answer = self.ask(usd, **fields)

@@ -5,11 +5,12 @@ from django.test.utils import CaptureQueriesContext
 from budgets import keys
 from budgets.controls import freezes
 from budgets.models import Entry, Incident, Turn
+from budgets.rules.amounts import to_amount
 from budgets.rules.costs import Cost
 from budgets.rules.errors import Rejected
 from budgets.store.writer import Command, commit_all
 from budgets.turns import admission, settlement
-from budgets.turns.types import Admitted, Ask
+from budgets.turns.types import Admitted, Ask, Reservation
 from tests.support.cast import Agent, as_owner, budget, open_cards, raise_to, set_limit
 
 pytestmark = pytest.mark.usefixtures("clock")
@@ -103,6 +104,30 @@ def test_any_reported_unit_can_be_limited(agent):
     agent.settle(agent.start(), 0, units={"tokens": 19_999_999_999_000})
     assert agent.verdict(reserve={"tokens": 2}) == "budget_refused"
     assert agent.verdict(reserve={"tokens": 1}) == "admitted"
+
+
+def test_a_turn_that_can_cost_no_dollars_passes_a_spent_dollar_budget(agent):
+    def on_subscription(tx, balances):
+        return Reservation({"usd_list": to_amount(1), "tokens": 5000}, free_of=("usd",))
+
+    set_limit("brain day", 1)
+    agent.spend(2)
+    assert (agent.verdict(fit=on_subscription), open_cards()) == ("admitted", [])
+    set_limit("brain day", 8, "tokens")
+    assert agent.verdict(fit=on_subscription) == "budget_busy"
+    set_limit("brain day", 0)
+    assert agent.verdict(fit=on_subscription) == "budget_refused"
+
+
+def test_a_fitted_turn_sees_the_room_that_is_left_and_its_note_reaches_the_refusal(agent):
+    def half_the_room(tx, balances):
+        return Reservation({"usd": max(balances[0].room // 2, to_amount(3))}, note="A guess.")
+
+    set_limit("brain day", 10)
+    agent.start(2)
+    assert agent.ask(fit=half_the_room).turn.reserve["usd"] == to_amount(4)
+    agent.spend(8)
+    assert "needs $3.00. A guess. A person has been asked." in agent.ask(fit=half_the_room).message
 
 
 def test_a_repeated_ask_counts_once_and_other_content_conflicts(agent):

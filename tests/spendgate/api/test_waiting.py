@@ -1,6 +1,7 @@
 """Callers wait in the server's process. The owner acts in the test's."""
 
 import asyncio
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -49,6 +50,39 @@ def test_a_busy_budget_is_waited_for(api, ask):
     eventually(lambda: api.get("/runs/r").is_success)
     api.post("/turns/first/settle", json={"usage": {"usd": 0.5}})
     assert waiting.result().status_code == 201
+
+
+def waiting_callers(api):
+    metrics = api.get(api.base_url.join("/metrics")).text
+    return float(re.search(r"^spendgate_waiting_callers (.*)", metrics, re.MULTILINE)[1])
+
+
+def test_turns_that_wait_for_room_go_in_order_and_small_ones_do_not_starve_a_large_one(api, ask):
+    set_limit("brain total", 10)
+    for id in ("a", "b"):
+        api.post("/turns", json={"id": id, "reserve": {"usd": 4}})
+    waiting = []
+    for id, usd in [("large", 9), ("small", 2), ("last", 8)]:
+        waiting.append(ask(id=id, reserve={"usd": usd}))
+        eventually(lambda: waiting_callers(api) == len(waiting))
+    for id in ("a", "b"):
+        api.post(f"/turns/{id}/void")
+    assert waiting[0].result().status_code == 201
+    assert waiting_callers(api) == 2
+    api.post("/turns/large/void")
+    assert [each.result().status_code for each in waiting] == [201] * 3
+    assert [turn.id for turn in Turn.objects.order_by("at")][2] == "large"
+    assert open_cards() == []
+
+
+def test_a_sub_agent_does_not_queue_behind_a_turn_that_waits_for_its_parent(api, ask):
+    set_limit("brain total", 10)
+    api.post("/turns", json={"id": "parent", "reserve": {"usd": 4}})
+    large = ask(reserve={"usd": 9})
+    eventually(lambda: waiting_callers(api) == 1)
+    assert ask(id="child", parent="parent", reserve={"usd": 1}).result(20).status_code == 201
+    api.post("/turns/parent/void")
+    assert large.result().status_code == 201
 
 
 def test_a_caller_that_hangs_up_takes_nothing(api, ask):
