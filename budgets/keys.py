@@ -4,6 +4,8 @@ import hashlib
 import secrets
 from collections.abc import Sequence
 
+from django.db.models import QuerySet
+
 from budgets.models import Event, Key, Run, Turn
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Invalid, Rejected, at_field
@@ -28,6 +30,7 @@ def add(
     scenario: str = "",
     may_tighten: bool = False,
     wait_seconds: int = 0,
+    sees_own: bool = False,
 ) -> str:
     """Make a key and return its token, which cannot be read again."""
     with at_field("name"):
@@ -40,10 +43,17 @@ def add(
         raise Invalid(f"a key can have at most {MAX_ROLES} roles", field="role")
     if not 0 <= wait_seconds <= MAX_WAIT_SECONDS:
         raise Invalid(f"must be from 0 to {MAX_WAIT_SECONDS} seconds", field="wait")
+    if sees_own and not (roles or scenario):
+        raise Invalid("needs a key that is bound to a role or a scenario", field="sees_own")
     if any(key.name == name for key in tx.rules.keys.values()):
         raise Rejected("conflict", f'A key named "{name}" exists. Revoke it, or use another name.')
     token = f"sg_{secrets.token_urlsafe(32)}"
-    binding = {"roles": roles, "scenario": scenario, "may_tighten": may_tighten}
+    binding = {
+        "roles": roles,
+        "scenario": scenario,
+        "may_tighten": may_tighten,
+        "sees_own": sees_own,
+    }
     Key.objects.create(
         name=name,
         digest=digest_of(token),
@@ -55,15 +65,6 @@ def add(
     tx.emit(Event.Type.KEY_ADDED, f"Key {name} was added.", {"name": name, **binding}, actor)
     tx.rules_changed()
     return token
-
-
-def revoke(tx: Transaction, actor: Actor, name: str) -> None:
-    with at_field("name"):
-        name = clean_name(name)
-    if not Key.objects.filter(name=name, revoked_at=None).update(revoked_at=tx.now):
-        raise Rejected("not_found", f'There is no key named "{name}".')
-    tx.emit(Event.Type.KEY_REVOKED, f"Key {name} was revoked.", {"name": name}, actor)
-    tx.rules_changed()
 
 
 def find(token: str) -> Key:
@@ -100,24 +101,67 @@ def check_turn(key: Key, turn: Turn, field: str = "") -> None:
         raise _outside(key, f'turn "{turn.id}"', field)
 
 
+def holds_run(key: Key, run: Run) -> bool:
+    """Whether the run is inside both halves of the key's binding: its roles and its scenario."""
+    return key.scenario in ("", run.scenario) and (not key.roles or run.role in key.roles)
+
+
+def held_runs(key: Key) -> QuerySet[Run]:
+    """The runs for which `holds_run` is true."""
+    runs = Run.objects.filter(scenario=key.scenario) if key.scenario else Run.objects.all()
+    return runs.filter(role__in=key.roles) if key.roles else runs
+
+
+def may_claim_run(key: Key, run: Run) -> bool:
+    """A run that has no role yet goes to the first role that takes it up or starts a turn in it."""
+    return not run.role and key.scenario in ("", run.scenario)
+
+
+def check_holds_run(key: Key, run: Run) -> None:
+    """For whatever reads a run's steps, or changes the run."""
+    if holds_run(key, run):
+        return
+    if may_claim_run(key, run):
+        message = f'Run "{run.id}" has no role yet. Take it up or start a turn in it, to claim it.'
+        raise Rejected("forbidden", message, field="run")
+    raise _outside(key, f'run "{run.id}"', "run")
+
+
+def check_reads_run(key: Key, run: Run) -> None:
+    """A worker that is handed a run's id may read the run before it claims it."""
+    if not may_claim_run(key, run):
+        check_holds_run(key, run)
+
+
 def check_run(key: Key, run: Run) -> None:
-    if key.scenario:
-        is_inside = run.scenario == key.scenario
-    else:
-        is_inside = not key.roles or run.role in ("", *key.roles)
-    if not is_inside:
-        raise _outside(key, f'run "{run.id}"', "run")
+    """For spending in a run. The roles of one scenario may share a run's budget."""
+    is_shared = key.scenario and key.scenario == run.scenario and not run.is_private
+    if not is_shared:
+        check_reads_run(key, run)
+
+
+def own_names(key: Key, scope: str) -> list[str]:
+    """The roles or the scenario of a key. One with no roles has the role that its turns get."""
+    if scope == "role":
+        return key.roles or [key.name]
+    return [key.scenario] if scope == "scenario" and key.scenario else []
+
+
+def is_own_scope(key: Key, scope: str, name: str) -> bool:
+    """Whether this is the brain, or inside the key's binding."""
+    return scope == "brain" or name in own_names(key, scope)
 
 
 def check_scope(key: Key, scope: str, name: str) -> None:
     """A bound key may change only the limits of the names that it is bound to."""
     own = {"role": key.roles, "scenario": [key.scenario]}.get(scope, [])
-    if (key.roles or key.scenario) and not (name and name in own):
+    if key.is_bound and not (name and name in own):
         raise _outside(key, f'{scope} "{name}"' if name else "a brain-wide limit", "id")
 
 
 def _outside(key: Key, what: str, field: str) -> Rejected:
     bound = [f'role "{role}"' for role in key.roles]
-    bound += [f'scenario "{key.scenario}"'] * bool(key.scenario)
+    if key.scenario:
+        bound.append(f'scenario "{key.scenario}"')
     message = f"This key is bound to {', '.join(bound)}, and {what} is outside that."
     return Rejected("forbidden", message, field=field)

@@ -37,6 +37,7 @@ MODULES = {
     "budgets.forecasts": ["budgets.reports.forecasts"],
     "budgets.freezes": ["budgets.controls.freezes"],
     "budgets.insights": ["budgets.reports.top_spenders", "budgets.reports.backtest"],
+    "budgets.keys": ["budgets.keys", "budgets.controls.revoking"],
     "budgets.ledger": ["budgets.accounting.ledger", "budgets.controls.corrections"],
     "budgets.limits": ["budgets.rules.limits"],
     "budgets.models.questions": ["budgets.models.approvals"],

@@ -50,7 +50,9 @@ def change_of(request: Request) -> Change:
 
 
 def expire_if_outdated(tx: Transaction, request: Request) -> None:
-    if request.period != tx.periods.key(request.window):
+    if request.key.revoked_at:
+        lifecycle.close(tx, request, Request.Status.EXPIRED, "The key that asked has been revoked.")
+    elif request.period != tx.periods.key(request.window):
         lifecycle.close(tx, request, Request.Status.EXPIRED, "Its window has ended.")
     elif _diff(tx, request) != request.diff:
         outcome = "The limit has changed since it was asked."
@@ -65,9 +67,10 @@ def get(request_id: str) -> Request:
 
 def sentence(request: Request) -> str:
     """Where a request stands, for the agent that asked."""
+    if request.status == Request.Status.EXPIRED:
+        return f"The request has expired, and nothing changed. {request.outcome}"
     if not request.is_pending:
-        lapsed = "The request has expired, and nothing changed. " * (request.status == "expired")
-        return f"{lapsed}{request.outcome}"
+        return request.outcome
     opening = "An owner has already been asked" if request.repeats else "An owner has been asked"
     return f"{opening} for {request.diff}. Nothing changes unless they approve."
 
@@ -92,7 +95,7 @@ def _ask(tx: Transaction, key: Key, channel: str, budget: Budget, request: Reque
     """Join the open request on this budget, which stays as its readers saw it, or open one."""
     same = Request.objects.filter(kind=request.kind, **budget._asdict())
     opened = same.filter(status=Request.Status.PENDING).first()
-    if opened and opened.period == tx.periods.key(budget.window):
+    if opened and opened.period == tx.periods.key(budget.window) and not opened.key.revoked_at:
         opened.repeats += 1
         opened.save()
         return opened

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
+from budgets import keys
 from budgets.accounting.balances import balances_in, limits_of, total_key
 from budgets.approvals import incidents
-from budgets.models import Run, Total
+from budgets.models import Key, Run, Total
 from budgets.models.ledger import FOREVER
 from budgets.rules.amounts import to_text
 from budgets.rules.errors import Invalid
@@ -26,8 +27,13 @@ def names(tx: Transaction, scope: str) -> list[str]:
     return sorted({*seen, *named} - {""})
 
 
-def subjects(tx: Transaction, scope: str = "", name: str = "", run: str = "") -> list[Subject]:
-    """The brain, the roles, the scenarios and the unfinished runs, narrowed by what is given."""
+def subjects(
+    tx: Transaction, scope: str = "", name: str = "", run: str = "", own: Key | None = None
+) -> list[Subject]:
+    """The brain, the roles, the scenarios and the unfinished runs, narrowed by what is given.
+
+    With `own`, they are only the brain and those of that key's binding.
+    """
     found: list[Subject] = []
     if not run:
         found += [("brain", "", "")] if scope in ("", "brain") and not name else []
@@ -35,9 +41,13 @@ def subjects(tx: Transaction, scope: str = "", name: str = "", run: str = "") ->
             if scope == kind and name:
                 found.append((kind, name, ""))
             elif scope in ("", kind):
-                found += [(kind, each, "") for each in names(tx, kind) if name in ("", each)]
+                known = keys.own_names(own, kind) if own else names(tx, kind)
+                found += [(kind, each, "") for each in sorted(known) if name in ("", each)]
+    if own:
+        found = [each for each in found if keys.is_own_scope(own, each[0], each[1])]
     if scope in ("", "scenario"):
-        runs = Run.objects.filter(id=run) if run else Run.objects.filter(state__in=Run.UNFINISHED)
+        runs = keys.held_runs(own) if own else Run.objects.all()
+        runs = runs.filter(id=run) if run else runs.filter(state__in=Run.UNFINISHED)
         runs = runs.filter(scenario=name) if name else runs
         found += sorted(("scenario", *pair) for pair in runs.values_list("scenario", "id"))
     return found
@@ -56,11 +66,16 @@ def balances(tx: Transaction, subjects: Iterable[Subject]) -> list[Balance]:
 
 
 def page(
-    tx: Transaction, scope: str = "", name: str = "", run: str = "", after: str = ""
+    tx: Transaction,
+    scope: str = "",
+    name: str = "",
+    run: str = "",
+    after: str = "",
+    own: Key | None = None,
 ) -> tuple[list[dict[str, Any]], str | None]:
     """One page of entries, and the cursor of the next."""
     start = _read_cursor(after)
-    rest = [s for s in subjects(tx, scope, name, run) if _position(s) > start]
+    rest = [s for s in subjects(tx, scope, name, run, own) if _position(s) > start]
     rest = [s for s in rest if s[2] or tx.config.limits_of(s[0], s[1])]
     entries = [entry(tx, balance) for balance in balances(tx, rest[:PAGE_SUBJECTS])]
     has_more = len(rest) > PAGE_SUBJECTS

@@ -24,32 +24,46 @@ class NewRun:
     skip_if_stopped: bool = False
     # If given, the run becomes ready for another runner when its maker is silent for this long.
     lease_seconds: int | None = None
+    # If given, no other role can claim the run or spend in it.
+    role: str = ""
 
 
 def own_run(tx: Transaction, key: Key, run_id: str) -> Run:
     keys.check_live(tx, key)
     run = states.get(tx, run_id)
-    keys.check_run(key, run)
+    keys.check_holds_run(key, run)
+    return run
+
+
+def readable_run(tx: Transaction, key: Key, run_id: str) -> Run:
+    """A run that the key holds, or that it could claim."""
+    keys.check_live(tx, key)
+    run = states.get(tx, run_id)
+    keys.check_reads_run(key, run)
     return run
 
 
 def visible_to(key: Key) -> QuerySet[Run]:
+    """The key's own runs, and the ready ones that it could claim."""
+    unclaimed = Run.objects.filter(role="", state=Run.State.READY)
     if key.scenario:
-        return Run.objects.filter(scenario=key.scenario)
-    return Run.objects.filter(role__in=["", *key.roles]) if key.roles else Run.objects.all()
+        unclaimed = unclaimed.filter(scenario=key.scenario)
+    return keys.held_runs(key) | unclaimed
 
 
 def create(tx: Transaction, key: Key, new: NewRun) -> Run:
     keys.check_live(tx, key)
     scenario = keys.scenario_for(key, new.scenario)
+    role = keys.role_for(key, new.role) if new.role or key.roles else ""
     if run := tx.runs.get(new.id):
-        keys.check_run(key, run)
+        keys.check_reads_run(key, run)
         _check_same(run, new, scenario)
         return run
     run = Run(
         id=new.id,
         scenario=scenario,
-        role=key.roles[0] if key.roles else "",
+        role=role,
+        is_private=bool(new.role),
         kind=new.kind,
         cap=new.cap,
         skip_if_stopped=new.skip_if_stopped,
@@ -68,11 +82,14 @@ def take_up(
 ) -> Run:
     """Of several runners, the first gets the run. It may ask again, under the same name.
 
+    A key that is bound to a role claims a run that has none.
     A run that was submitted with no cap gets its runner's `cap`, before its first turn.
     """
-    run = own_run(tx, key, run_id)
+    run = readable_run(tx, key, run_id)
     states.check_unfinished(run)
     if run.state == Run.State.READY:
+        if key.roles and not run.role:
+            run.role = key.roles[0]
         if run.cap is None and not run.has_turns:
             run.cap = cap
         states.take_up(tx, run, runner, lease_seconds)
@@ -142,6 +159,7 @@ def _check_same(run: Run, new: NewRun, scenario: str) -> None:
     for field, is_same, has in (
         ("budget_usd", new.cap == run.cap or is_runners_cap, cap),
         ("scenario", scenario == run.scenario, f'scenario "{run.scenario}"'),
+        ("role", new.role in ("", run.role), f'role "{run.role}"' if run.role else "no role"),
         ("kind", new.kind == run.kind, f"kind {run.kind}"),
         ("skip_if_stopped", new.skip_if_stopped == run.skip_if_stopped, "another skip_if_stopped"),
     ):

@@ -145,7 +145,7 @@ def _decide(
 
     turn = _open_turn(tx, ask, need, attempt, is_released)
     if run:
-        _join_run(tx, run, turn, ask.lease)
+        _join_run(tx, key, run, turn, ask.lease)
     _warn_of_counts(tx, need, balances)
     return _admitted(tx, turn)
 
@@ -243,7 +243,7 @@ def _open_turn(tx: Transaction, ask: Ask, need: Need, attempt: str | None, relea
     return tx.turns.save(turn)
 
 
-def _join_run(tx: Transaction, run: Run, turn: Turn, lease: int | None) -> None:
+def _join_run(tx: Transaction, key: Key, run: Run, turn: Turn, lease: int | None) -> None:
     if turn.released or not run.has_turns:
         run.released, run.has_turns, run.role = False, True, run.role or turn.role
         tx.runs.save(run)
@@ -253,7 +253,7 @@ def _join_run(tx: Transaction, run: Run, turn: Turn, lease: int | None) -> None:
         else:
             states.go_on(tx, run)
     # The gateway has no way to show input to its caller.
-    if run.has_input and not (turn.ancestors or turn.provider):
+    if run.has_input and keys.holds_run(key, run) and not (turn.ancestors or turn.provider):
         payloads.hand_over_input(tx, run, turn)
 
 

@@ -37,13 +37,16 @@ async def get_own_status(key: Agent, query: Annotated[OwnStatusQuery, Query()]) 
     """The budgets that a turn of this key, with these names, would count in."""
 
     def own_budgets(tx: Transaction) -> list[dict[str, Any]]:
-        subjects = [("brain", "", ""), ("role", keys.role_for(key, query.role or ""), "")]
+        subjects, role = [("brain", "", "")], keys.role_for(key, query.role or "")
+        if not key.sees_own or keys.is_own_scope(key, "role", role):
+            subjects.append(("role", role, ""))
         scenario = keys.scenario_for(key, query.scenario or "")
         if run := tx.runs.get(query.run or ""):
             keys.check_run(key, run)
             scenario = run.scenario
-            subjects.append(("scenario", scenario, run.id))
-        if scenario:
+            if not key.sees_own or keys.holds_run(key, run):
+                subjects.append(("scenario", scenario, run.id))
+        if scenario and (not key.sees_own or scenario == key.scenario):
             subjects.append(("scenario", scenario, ""))
         return [status.entry(tx, balance) for balance in status.balances(tx, subjects)]
 

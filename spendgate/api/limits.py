@@ -12,6 +12,7 @@ from budgets.approvals import agent_requests
 from budgets.controls import agent_changes
 from budgets.controls.agent_changes import Proposal
 from budgets.models import Event, Key, Request
+from budgets.reports import own_view
 from budgets.rules.amounts import to_amount
 from budgets.rules.errors import Invalid, at_field
 from budgets.rules.limit_diff import INHERIT, Change
@@ -153,7 +154,7 @@ async def ask_for_raise(key: Key, channel: str, body: RaiseIn) -> dict[str, Any]
     with at_field("limit"):
         limit = to_amount(body.limit, budget.unit)
     ask = Command(
-        lambda b: agent_requests.ask_for_raise(b, key, channel, budget, limit, body.reason)
+        lambda tx: agent_requests.ask_for_raise(tx, key, channel, budget, limit, body.reason)
     )
     return request_data(await writer.submit(ask))
 
@@ -161,12 +162,15 @@ async def ask_for_raise(key: Key, channel: str, body: RaiseIn) -> dict[str, Any]
 async def outcome(key: Key, request_id: str, wait: float) -> dict[str, Any]:
     deadline = time.monotonic() + wait
 
-    def look(_: Transaction) -> tuple[int, Request]:
+    def read_request(tx: Transaction) -> tuple[int, Request]:
         # The cursor comes first, so that a decision between the two reads still ends the wait.
-        return Event.objects.aggregate(id=Max("id"))["id"] or 0, agent_requests.get(request_id)
+        cursor = Event.objects.aggregate(id=Max("id"))["id"] or 0
+        request = agent_requests.get(request_id)
+        own_view.check_request(tx, key, request)
+        return cursor, request
 
     while True:
-        cursor, request = await auth.read_as_key(key, look)
+        cursor, request = await auth.read_as_key(key, read_request)
         if not request.is_pending or watch.is_closed or time.monotonic() >= deadline:
             return request_data(request)
         await watch.until_event_after(cursor, deadline - time.monotonic())

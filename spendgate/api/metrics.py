@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from django.db.models import Q
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from starlette.responses import PlainTextResponse
 
-from budgets.models import Event, Incident, Request, Run, Total
+from budgets import keys
+from budgets.models import Event, Incident, Key, Request, Run, Total
 from budgets.reports import status, top_spenders
 from budgets.rules.amounts import to_decimal
 from budgets.rules.windows import SHARED_WINDOWS
@@ -20,6 +22,7 @@ from spendgate.http import auth
 
 # Callers make up names, and each name is a set of series.
 MAX_NAMES = 200
+PAUSE_REASONS = ("budget", "frozen", "credit")
 
 BUDGET_GAUGES = {
     "spent": ("spent", "What a budget has spent in its current window."),
@@ -34,28 +37,34 @@ router = APIRouter(tags=["status"], route_class=Route, responses=ERRORS)
 @router.get("/metrics", response_class=PlainTextResponse)
 async def get_metrics(key: Agent) -> Response:
     """Budgets, events, cards and runs, in Prometheus's text format."""
-    text = await auth.read_as_key(key, lambda tx: generate_latest(_Figures(tx)))
+    own = key if key.sees_own else None
+    text = await auth.read_as_key(key, lambda tx: generate_latest(_Figures(tx, own)))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @dataclass
 class _Figures:
     tx: Transaction
+    # Set for a key that sees only its own binding and the brain.
+    own: Key | None
 
     def collect(self) -> Iterator[Metric]:
-        yield from _budgets(self.tx)
+        yield from _budgets(self.tx, self.own)
         yield _brain(self.tx)
-        yield from _waiting(self.tx)
+        yield from _stopped_work(self.tx, self.own)
+        if self.own:
+            return
+        yield GaugeMetricFamily("spendgate_waiting_callers", "Waits at this process.", len(watch))
         events = CounterMetricFamily("spendgate_events", "Events so far.", labels=["type"])
         for type in Event.Type.values:
             events.add_metric([type], self.tx.brain.event_counts.get(type, 0))
         yield events
 
 
-def _budgets(tx: Transaction) -> Iterator[Metric]:
+def _budgets(tx: Transaction, own: Key | None) -> Iterator[Metric]:
     subjects, left_out = [("brain", "", "")], {}
     for scope in ("role", "scenario"):
-        names = _limited_names(tx, scope)
+        names = keys.own_names(own, scope) if own else _limited_names(tx, scope)
         subjects += [(scope, name, "") for name in names[:MAX_NAMES]]
         left_out[scope] = len(names[MAX_NAMES:])
     balances = status.balances(tx, subjects)
@@ -86,19 +95,30 @@ def _brain(tx: Transaction) -> Metric:
     return gauge
 
 
-def _waiting(tx: Transaction) -> Iterator[Metric]:
+def _stopped_work(tx: Transaction, own: Key | None) -> Iterator[Metric]:
+    pending, runs, frozen = Q(status=Incident.Status.PENDING), Run.objects.all(), tx.rules.frozen
+    if own:
+        pending &= _on_own_budget(own)
+        runs = keys.held_runs(own)
+        frozen = frozenset(each for each in frozen if keys.is_own_scope(own, *each))
     cards = {
-        "incident": Incident.objects.filter(status=Incident.Status.PENDING).count(),
-        "request": Request.objects.filter(status=Request.Status.PENDING).count(),
+        "incident": Incident.objects.filter(pending).count(),
+        "request": Request.objects.filter(pending).count(),
     }
     yield _counts("open_cards", "Cards that wait for an answer.", "kind", cards)
-    paused = Run.objects.filter(state=Run.State.PAUSED)
-    runs = {why: paused.filter(pause_reason=why).count() for why in ("budget", "frozen", "credit")}
-    yield _counts("paused_runs", "Runs that are paused.", "reason", runs)
-    frozen = [scope for scope, _ in tx.rules.frozen]
-    freezes = {scope: frozen.count(scope) for scope in ("brain", "role", "scenario")}
+    paused = runs.filter(state=Run.State.PAUSED)
+    pauses = {why: paused.filter(pause_reason=why).count() for why in PAUSE_REASONS}
+    yield _counts("paused_runs", "Runs that are paused.", "reason", pauses)
+    scopes = [scope for scope, _ in frozen]
+    freezes = {scope: scopes.count(scope) for scope in ("brain", "role", "scenario")}
     yield _counts("freezes", "Freezes in force.", "scope", freezes)
-    yield GaugeMetricFamily("spendgate_waiting_callers", "Waits at this process.", len(watch))
+
+
+def _on_own_budget(key: Key) -> Q:
+    own = Q(scope="brain") | Q(run__in=keys.held_runs(key).values("id"))
+    for scope in ("role", "scenario"):
+        own |= Q(scope=scope, name__in=keys.own_names(key, scope), run="")
+    return own
 
 
 def _counts(name: str, meaning: str, label: str, counts: dict[str, int]) -> Metric:

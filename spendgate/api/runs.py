@@ -27,6 +27,7 @@ router = APIRouter(prefix="/api/v1", tags=["runs"], route_class=Route, responses
 class RunIn(Body):
     id: Id | None = None
     scenario: Name | None = None
+    role: Name | None = Field(None, description="Closes it to keys that are bound to other roles.")
     kind: Literal["workflow", "pipeline"] = "workflow"
     input: Any = None
     budget_usd: Dollars | None = None
@@ -126,15 +127,16 @@ async def create_run(key: Agent, body: RunIn) -> dict[str, Any]:
         submit=body.submit,
         skip_if_stopped=body.skip_if_stopped,
         lease_seconds=body.ttl,
+        role=body.role or "",
     )
     return await writer.submit(
-        Command(lambda b: serializers.details(b, agent_actions.create(b, key, new)))
+        Command(lambda tx: serializers.details(tx, agent_actions.create(tx, key, new)))
     )
 
 
 @router.get("/runs", response_model=RunsOut)
 async def list_runs(key: Agent, query: Annotated[RunsQuery, Query()]) -> dict[str, Any]:
-    """The runs that this key may see, oldest first."""
+    """This key's runs, and the ready ones that it could claim, oldest first."""
 
     def page(tx: Transaction) -> dict[str, Any]:
         filters = query.model_dump(include={"state", "scenario"}, exclude_none=True)
@@ -153,7 +155,7 @@ async def list_runs(key: Agent, query: Annotated[RunsQuery, Query()]) -> dict[st
 @router.get("/runs/{id}", response_model=RunOut)
 async def get_run(key: Agent, id: Id) -> dict[str, Any]:
     return await auth.read_as_key(
-        key, lambda tx: serializers.details(tx, agent_actions.own_run(tx, key, id))
+        key, lambda tx: serializers.details(tx, agent_actions.readable_run(tx, key, id))
     )
 
 
@@ -181,7 +183,7 @@ async def save_step(key: Agent, id: Id, body: StepIn) -> dict[str, Any]:
     """Keep a finished step's result, to be replayed for nothing."""
     result = payloads.encode(body.result, "result")
     return await _change(
-        lambda b: agent_actions.save_step(b, key, id, body.name, result, body.lease)
+        lambda tx: agent_actions.save_step(tx, key, id, body.name, result, body.lease)
     )
 
 
@@ -219,7 +221,7 @@ async def end_run(key: Agent, id: Id, body: EndIn) -> dict[str, Any]:
 async def pause_run_for_credit(key: Agent, id: Id, body: CreditIn) -> dict[str, Any]:
     """The provider's own credit has run out. The run pauses until an owner resumes it."""
     return await _change(
-        lambda b: agent_actions.pause_for_credit(b, key, id, body.provider, body.lease)
+        lambda tx: agent_actions.pause_for_credit(tx, key, id, body.provider, body.lease)
     )
 
 

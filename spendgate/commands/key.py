@@ -1,6 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from budgets import keys
+from budgets.controls import revoking
 from budgets.models import Key
 from budgets.store.transaction import locked, read
 from spendgate.commands.terminal import operator, print_table
@@ -13,6 +14,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add.add_argument("--role", action="append", default=[], help="bind it to a role; repeatable")
     add.add_argument("--scenario", default="", help="bind it to a scenario")
     add.add_argument("--may-tighten", action="store_true", help="let it lower limits")
+    own_help = "let it read only its own budgets, events and metrics, and the brain's"
+    add.add_argument("--sees-own", action="store_true", help=own_help)
     wait_help = "how long its gateway calls wait for an owner when a budget has run out"
     add.add_argument("--wait", type=int, default=0, metavar="SECONDS", help=wait_help)
     actions.add_parser("list", help="list the live keys")
@@ -24,10 +27,10 @@ def run(options: Namespace) -> None:
         print(_add(options))
     elif options.action == "revoke":
         with locked() as tx:
-            keys.revoke(tx, operator(), options.name)
+            revoking.revoke(tx, operator(), options.name)
         print(f"Key {options.name} is revoked.")
     else:
-        headings = ["NAME", "ENDS IN", "ROLES", "SCENARIO", "MAY TIGHTEN", "WAIT"]
+        headings = ["NAME", "ENDS IN", "ROLES", "SCENARIO", "MAY TIGHTEN", "WAIT", "SEES"]
         print_table(headings, [_row(key) for key in read().rules.keys.values()])
 
 
@@ -41,6 +44,7 @@ def _add(options: Namespace) -> str:
             scenario=options.scenario,
             may_tighten=options.may_tighten,
             wait_seconds=options.wait,
+            sees_own=options.sees_own,
         )
 
 
@@ -52,4 +56,5 @@ def _row(key: Key) -> list[str]:
         *binding,
         "yes" if key.may_tighten else "no",
         f"{key.wait_seconds}s",
+        "own" if key.sees_own else "all",
     ]

@@ -1,4 +1,4 @@
-"""The door to the MCP tools."""
+"""The /mcp endpoint: it checks the agent key, then hands the request to the SDK."""
 
 import asyncio
 from importlib import import_module
@@ -13,7 +13,7 @@ from spendgate.api.routing import error
 from spendgate.http import auth
 
 
-class _Door:
+class _Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             key = await auth.key_for(auth.bearer_token(Request(scope)))
@@ -26,4 +26,4 @@ class _Door:
         await tools.serve({**scope, "auth": key}, receive, send)
 
 
-mcp = Starlette(routes=[Route(path, _Door()) for path in ("/mcp", "/mcp/")])
+mcp = Starlette(routes=[Route(path, _Endpoint()) for path in ("/mcp", "/mcp/")])

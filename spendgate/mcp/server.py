@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -12,7 +12,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from pydantic_core import to_json, to_jsonable_python
 from starlette.types import Receive, Scope, Send
 
-from budgets.rules.errors import Rejected
+from budgets.rules.errors import Rejected, suggestion
 from spendgate.api.routing import MAX_BODY
 from spendgate.mcp.tools import INSTRUCTIONS, TOOLS, call
 
@@ -38,6 +38,9 @@ async def _list_tools(_: Context, __: object) -> types.ListToolsResult:
 
 async def _call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
     assert context.request is not None
+    if params.name not in TOOLS:
+        message = f"There is no such tool. {suggestion(params.name[:60], TOOLS)}"
+        raise MCPError(types.INVALID_PARAMS, message)
     try:
         data = await call(context.request.auth, params.name, params.arguments or {})
     except Rejected as rejected:

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 from pydantic import Field
 from pydantic_core import to_json
 
-from budgets.models import Key, Request
+from budgets import keys
+from budgets.models import Key, Request, Run
 from budgets.reports import status
-from budgets.rules.errors import Invalid, Rejected, suggestion
+from budgets.rules.errors import Invalid
 from budgets.rules.limits import subject
 from budgets.store.transaction import Transaction
 from spendgate.api import limits
@@ -20,6 +21,7 @@ from spendgate.http import auth
 
 CHANNEL = "mcp"
 LATEST_REQUESTS = 5
+LATEST_RUNS = 3
 
 INSTRUCTIONS = (
     "Spendgate limits what agents spend. You can read budgets, tighten them, and ask for more. "
@@ -43,23 +45,41 @@ async def _status(key: Key, given: StatusIn) -> dict[str, Any]:
         raise Invalid('goes only with "request"', field="wait")
     asked = [await limits.outcome(key, given.request, given.wait)] if given.request else []
 
-    def look(tx: Transaction) -> dict[str, Any]:
-        filters = given.scope or "", given.id or "", given.run or ""
-        budgets, following = status.page(tx, *filters, given.after)
+    is_filtered = bool(given.scope or given.id or given.run)
+    # Other roles' budgets would only fill a bound agent's context, so it gets them if it asks.
+    own = key if key.sees_own or (key.is_bound and not is_filtered) else None
+
+    def read_status(tx: Transaction) -> dict[str, Any]:
+        if own and not is_filtered:
+            budgets, following = _own_budgets(tx, key), None
+        else:
+            filters = given.scope or "", given.id or "", given.run or ""
+            budgets, following = status.page(tx, *filters, given.after, own)
+        frozen = [each for each in tx.rules.frozen if not own or keys.is_own_scope(key, *each)]
         latest = Request.objects.filter(key=key).order_by("-id")[:LATEST_REQUESTS]
         return {
             "requests": asked or [limits.request_data(request) for request in latest],
             "you": {
-                "roles": key.roles or [key.name],
+                "roles": keys.own_names(key, "role"),
                 "scenario": key.scenario or None,
                 "may_tighten": key.may_tighten,
             },
-            "frozen": [subject(*each) for each in sorted(tx.rules.frozen)],
+            "frozen": [subject(*each) for each in sorted(frozen)],
             "budgets": budgets,
             "next": following,
         }
 
-    return await auth.read_as_key(key, look)
+    return await auth.read_as_key(key, read_status)
+
+
+def _own_budgets(tx: Transaction, key: Key) -> list[dict[str, Any]]:
+    """The budgets of the brain, of the key's binding, and of its few latest unfinished runs."""
+    subjects = [("brain", "", "")]
+    for scope in ("role", "scenario"):
+        subjects += [(scope, name, "") for name in keys.own_names(key, scope)]
+    runs = keys.held_runs(key).filter(state__in=Run.UNFINISHED).order_by("-changed_at")
+    subjects += [("scenario", run.scenario, run.id) for run in runs[:LATEST_RUNS]]
+    return [status.entry(tx, balance) for balance in status.balances(tx, subjects)]
 
 
 async def _set(key: Key, given: TightenIn) -> dict[str, Any]:
@@ -109,8 +129,10 @@ TOOLS = {
     "budget_status": Tool(
         _status,
         StatusIn,
-        "Read every budget that has a limit: what is spent and reserved, the limit with its "
-        "raises, and when it refills. Work is refused once spent reaches the limit, or while it "
+        "Read the budgets that have a limit: what is spent and reserved, the limit with its "
+        "raises, and when it refills. A key that is bound to roles or a scenario gets its own "
+        "budgets, unless it names a scope, an id or a run. "
+        "Work is refused once spent reaches the limit, or while it "
         "is frozen. Also gives the roles that you run as unless your turns name another, and the "
         "outcome of your latest requests, and can wait for one.",
     ),
@@ -137,6 +159,4 @@ TOOLS = {
 
 
 async def call(key: Key, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    if name not in TOOLS:
-        raise Rejected("not_found", f"There is no such tool. {suggestion(name[:60], TOOLS)}")
     return await TOOLS[name].function(key, parse(TOOLS[name].arguments, to_json(arguments)))

@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from budgets import keys
+from budgets.controls import revoking
 from budgets.rules.actors import Actor
 from budgets.store.transaction import locked, read
 from spendgate.dashboard.common import paging
@@ -33,6 +34,11 @@ class KeyForm(forms.Form):
         help_text="How long its gateway calls wait for your answer when a budget has run out.",
     )
     may_tighten = forms.BooleanField(label="It may lower limits", required=False)
+    sees_own = forms.BooleanField(
+        label="If it is bound, it sees only its own budgets and the brain's",
+        required=False,
+        initial=True,
+    )
 
 
 @owners_only
@@ -50,22 +56,24 @@ def list_keys(request: HttpRequest, actor: Actor) -> HttpResponse:
 def revoke(request: HttpRequest, actor: Actor) -> str:
     name = request.POST.get("name", "")
     with locked() as tx:
-        keys.revoke(tx, actor, name)
+        revoking.revoke(tx, actor, name)
     return f"Key {name} is revoked."
 
 
 def _add(request: HttpRequest, actor: Actor, form: KeyForm) -> HttpResponse:
     """The token is in this one response, and never in a session or a cookie."""
     sent, url = form.cleaned_data, settings.SPENDGATE_URL
+    roles = [line for line in sent["role"].splitlines() if line.strip()]
     with locked() as tx:
         token = keys.add(
             tx,
             actor,
             sent["name"],
-            roles=[line for line in sent["role"].splitlines() if line.strip()],
+            roles=roles,
             scenario=sent["scenario"],
             may_tighten=sent["may_tighten"],
             wait_seconds=sent["wait"] or 0,
+            sees_own=sent["sees_own"] and bool(roles or sent["scenario"]),
         )
     context = {
         "name": sent["name"],

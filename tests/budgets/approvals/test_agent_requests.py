@@ -1,7 +1,9 @@
 import pytest
+from django.utils import timezone
 
 from budgets.approvals import agent_requests
-from budgets.controls import agent_changes
+from budgets.controls import agent_changes, revoking
+from budgets.models import Key
 from budgets.rules.amounts import to_amount
 from budgets.rules.errors import Rejected
 from budgets.rules.limit_diff import Change
@@ -161,3 +163,22 @@ def test_an_agent_cannot_add_limits_or_units_without_end(monkeypatch):
         propose(agent, 1)
     propose(agent, 1, ("role", "", "day"))
     assert budget("role writer day")["limit"] == "1.00"
+
+
+def test_revoking_a_key_expires_its_requests_and_no_others(agent, owner):
+    own, others = ask(agent, 90_000), ask(Agent("other"), role="editor")
+    open_cards()
+    as_owner(revoking.revoke, "agent")
+    assert [card.id for card in open_cards()] == [others.id]
+    with pytest.raises(Rejected, match="The key that asked has been revoked"):
+        answers.answer(own.id, owner, "dashboard", "approve", confirmed=True)
+    assert budget("role writer day")["limit"] == "10.00"
+
+
+def test_a_request_left_by_a_key_revoked_earlier_is_neither_approved_nor_joined(agent, owner):
+    left = [ask(agent), ask(agent, role="editor")]
+    open_cards()
+    Key.objects.update(revoked_at=timezone.now())
+    assert answers.answer(left[0].id, owner, "dashboard", "approve").status == "expired"
+    assert ask(Agent("other"), role="editor").id != left[1].id
+    assert budget("role writer day")["limit"] == "10.00"

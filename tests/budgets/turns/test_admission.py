@@ -2,8 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from budgets import keys
-from budgets.controls import freezes
+from budgets.controls import freezes, revoking
 from budgets.models import Entry, Incident, Turn
 from budgets.rules.amounts import to_amount
 from budgets.rules.costs import Cost
@@ -170,7 +169,7 @@ def test_a_binding_fills_in_names_and_forbids_others(agent):
 
 
 def test_a_revoked_key_stops_working_at_once(agent):
-    as_owner(keys.revoke, "agent")
+    as_owner(revoking.revoke, "agent")
     with pytest.raises(Rejected, match="revoked"):
         agent.ask()
 

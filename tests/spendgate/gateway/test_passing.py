@@ -7,7 +7,7 @@ import json
 import pytest
 from django.apps import apps
 
-from budgets import keys
+from budgets.controls import revoking
 from tests.spendgate.gateway.calls import (
     CHAT,
     HELLO,
@@ -106,7 +106,7 @@ def test_counting_and_model_lists_are_free_and_work_with_no_budget(gpt, claude):
 def test_only_a_live_key_gets_in_and_only_within_its_binding(gateway, provider):
     bound = {"Authorization": f"Bearer {Agent('bound', roles=['writer']).token}"}
     assert call(gateway, headers={**bound, "X-Spendgate-Role": "editor"}).status_code == 403
-    as_owner(keys.revoke, "agent")
+    as_owner(revoking.revoke, "agent")
     assert gateway.get("/openai/v1/models").status_code == 401
     for token in ("", f"Bearer {OPENAI_KEY}", gateway.headers["Authorization"]):
         assert call(gateway, headers={"Authorization": token}).status_code == 401

@@ -3,8 +3,9 @@ import sys
 
 import httpx
 import pytest
+from mcp import MCPError
 
-from budgets import keys
+from budgets.controls import revoking
 from tests.support.cast import Agent, answer, as_owner, budget, events, link, open_cards, set_limit
 from tests.support.mcp_client import connect
 from tests.support.telegram import FakeTelegram
@@ -70,7 +71,7 @@ def test_a_page_elsewhere_or_a_revoked_key_is_turned_away(server, agent):
         ).status_code
 
     assert status(Origin="https://elsewhere.example") == 403
-    as_owner(keys.revoke, "agent")
+    as_owner(revoking.revoke, "agent")
     assert status() == 401
 
 
@@ -105,7 +106,6 @@ def test_a_pending_request_and_its_rejection_are_plain(tools, owner):
         ("budget_raise", {"limit": 5}, "must be higher than the limit, which is $10.00"),
         ("budget_raise", {"limt": 50, "limit": 50}, 'limt: is unknown. Did you mean "limit"?'),
         ("budget_raise", {}, "limit: field required"),
-        ("budget_rise", {}, 'Did you mean "budget_raise"?'),
     ],
 )
 def test_a_refusal_says_that_nothing_changed_and_why(tools, name, fields, cause):
@@ -114,6 +114,29 @@ def test_a_refusal_says_that_nothing_changed_and_why(tools, name, fields, cause)
     assert "and nothing has changed" in result.content[0].text
     assert cause in result.content[0].text
     assert (budget("role writer total")["limit"], open_cards()) == ("10.00", [])
+
+
+def test_an_unknown_tool_is_a_protocol_error(tools):
+    with pytest.raises(MCPError, match='Did you mean "budget_raise"') as raised:
+        tools.call("budget_rise", WRITER)
+    assert raised.value.code == -32602
+
+
+def test_a_bound_key_gets_a_short_status_and_the_rest_if_it_asks(server, agent):
+    for place in ("brain day", "role day", "scenario run"):
+        set_limit(place, 10)
+    for number in range(30):
+        agent.spend(0, role=f"role {number}", run=f"theirs {number}")
+    writer = Agent("bound", roles=["writer"])
+    for number in range(10):
+        writer.spend(0, run=f"own {number}")
+    with connect(server.url, writer.token) as tools:
+        result = tools.call("budget_status")
+        other = tools.call("budget_status", {"id": "role 7"}).structured_content["budgets"]
+    listed = [b["run"] or b["id"] for b in result.structured_content["budgets"]]
+    assert listed == [None, "writer", "own 9", "own 8", "own 7"]
+    assert len(result.content[0].text) < 2000
+    assert [entry["id"] for entry in other] == ["role 7"]
 
 
 def test_the_server_starts_without_loading_the_sdk(installation):

@@ -122,6 +122,15 @@ def test_a_rate_reads_back_as_typed_and_is_removed(web):
     assert read().config.rates == {}
 
 
+def test_the_form_offers_sees_own_and_gives_it_only_to_a_bound_key(web):
+    assert re.search(r'name="sees_own"[^>]* checked', web.get("/settings/keys").text)
+    web.post("/settings/keys", {"name": "bound", "role": "writer", "sees_own": "on"})
+    web.post("/settings/keys", {"name": "unbound", "sees_own": "on"})
+    web.post("/settings/keys", {"name": "unticked", "role": "writer"})
+    made = {key.name: key.sees_own for key in read().rules.keys.values()}
+    assert made == {"bound": True, "unbound": False, "unticked": False}
+
+
 def test_a_key_is_shown_once_and_works_until_it_is_revoked(web):
     form = {"name": "agent", "role": "writer\r\n\r\n a, b \r\n", "wait": "60", "may_tighten": "on"}
     token = re.search(r"sg_[\w-]+", web.post("/settings/keys", form).text)[0]
