@@ -1,5 +1,5 @@
-from budgets.models.approvals import CardState, Incident, Raise, Request
-from budgets.models.config import Brain, Freeze, Key, StoredLimit, StoredRate
+from budgets.models.approvals import BusyBudget, CardState, Incident, Raise, Request
+from budgets.models.config import Brain, Freeze, Key, StoredLimit, StoredRate, Unit
 from budgets.models.events import Event
 from budgets.models.ledger import Entry, Period, Session, Share, Total, Turn
 from budgets.models.providers import Provider
@@ -7,6 +7,7 @@ from budgets.models.runs import Payload, Run
 
 __all__ = [
     "Brain",
+    "BusyBudget",
     "CardState",
     "Entry",
     "Event",
@@ -25,4 +26,5 @@ __all__ = [
     "StoredRate",
     "Total",
     "Turn",
+    "Unit",
 ]

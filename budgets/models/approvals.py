@@ -115,6 +115,15 @@ class Request(CardState):
         ]
 
 
+class BusyBudget(OnBudget):
+    """A budget that had no room for a turn at `at`, because other turns had reserved it."""
+
+    id = models.TextField(primary_key=True)
+    need = models.JSONField(default=dict)
+    # Owners have been told who holds it.
+    is_told = models.BooleanField(default=False)
+
+
 class Raise(OnBudget):
     amount = models.BigIntegerField()
     # The effective limit that it led to.

@@ -36,6 +36,7 @@ class StoredLimit(models.Model):
     resume = models.TextField()
     counts = models.TextField()
     since = models.TextField()
+    since_row = models.BigIntegerField(default=0)
 
     class Meta:
         constraints = [
@@ -46,6 +47,14 @@ class StoredLimit(models.Model):
 class StoredRate(models.Model):
     model = models.TextField(primary_key=True)
     prices = models.JSONField()
+
+
+class Unit(models.Model):
+    """A unit that callers have made up, such as builds."""
+
+    name = models.TextField(primary_key=True)
+    # The key that first used it, whose share of new units it counts against.
+    key = models.ForeignKey("budgets.Key", models.SET_NULL, null=True)
 
 
 class Freeze(models.Model):

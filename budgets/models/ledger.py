@@ -105,6 +105,14 @@ class Turn(models.Model):
     # Digests of the requests that admitted and settled it, to tell a repeat from a conflict.
     ask_digest = models.TextField()
     cost_digest = models.TextField()
+    # The name of the key that asked for it.
+    key = models.TextField(default="")
+    # For a released turn: by how much its sub-agents may still pass budgets.
+    allowance = models.JSONField(default=dict)
+    # For a sub-agent that passed a budget: the released turn whose allowance pays for it.
+    covered_by = models.TextField(default="")
+    # Its reservation has had one of its sub-agents refused, so its end may let that work go on.
+    blocks_sub_agent = models.BooleanField(default=False)
 
     class Meta:
         indexes = [
@@ -179,6 +187,8 @@ class Entry(models.Model):
     priced_as = models.TextField(default="")
     usage = models.JSONField(default=dict)
     fitted_cap = models.BigIntegerField(null=True)
+    # For a correction or a late settlement: the first row that was written for the same spend.
+    restates = models.BigIntegerField(null=True)
 
     class Meta:
         indexes = [

@@ -48,6 +48,12 @@ class Run(models.Model):
     runner = models.TextField(default="")
     # Its creator named its role, so the scenario's other roles cannot spend in it.
     is_private = models.BooleanField(default=False)
+    # The most that one of its turns has cost, in each unit.
+    dearest_turn = models.JSONField(default=dict)
+    # While it is `released`: the allowance that the owner saw.
+    allowance = models.JSONField(default=dict)
+    # While it is running: from when on it is left out of lists, unless it does something more.
+    idle_at = models.DateTimeField(null=True)
 
     class Meta:
         indexes = [
@@ -58,6 +64,9 @@ class Run(models.Model):
                 name="run_by_lease",
                 fields=["lease_expires_at"],
                 condition=models.Q(lease_expires_at__isnull=False),
+            ),
+            models.Index(
+                name="run_by_idling", fields=["idle_at"], condition=models.Q(idle_at__isnull=False)
             ),
         ]
 
