@@ -10,6 +10,7 @@ from spendgate_client._errors import (
 )
 from spendgate_client._gate import AsyncSpendgate, Spendgate
 from spendgate_client._runs import AsyncRun, Run
+from spendgate_client._schedules import schedule
 from spendgate_client._turns import AsyncTurn, Turn
 
 __all__ = [
@@ -27,4 +28,5 @@ __all__ = [
     "Unavailable",
     "WorkloadPaused",
     "agent",
+    "schedule",
 ]

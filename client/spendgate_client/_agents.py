@@ -54,6 +54,7 @@ class _AgentBase:
             options.role,
             options.skip_if_stopped,
             options.ttl,
+            options.wait,
         )
 
     @property
@@ -104,6 +105,7 @@ class _Decorator(Generic[Skipped]):
     role: str | None
     skip_if_stopped: bool
     ttl: int
+    wait: float | None
     gate: Spendgate | AsyncSpendgate | None
 
     @overload
@@ -126,6 +128,7 @@ def agent(
     role: str | None = ...,
     skip_if_stopped: Literal[False] = ...,
     ttl: int = ...,
+    wait: float | None = ...,
     gate: Spendgate | AsyncSpendgate | None = ...,
 ) -> _Decorator[Never]: ...
 
@@ -138,6 +141,7 @@ def agent(
     role: str | None = ...,
     skip_if_stopped: bool,
     ttl: int = ...,
+    wait: float | None = ...,
     gate: Spendgate | AsyncSpendgate | None = ...,
 ) -> _Decorator[None]: ...
 
@@ -149,10 +153,11 @@ def agent(
     role: str | None = None,
     skip_if_stopped: bool = False,
     ttl: int = DEFAULT_TTL,
+    wait: float | None = None,
     gate: Spendgate | AsyncSpendgate | None = None,
 ) -> _Decorator[Any]:
     """Make each call of `function(run)` or `function(run, input)` a run of the scenario `name`."""
-    return _Decorator(name, budget_usd, role, skip_if_stopped, ttl, gate)
+    return _Decorator(name, budget_usd, role, skip_if_stopped, ttl, wait, gate)
 
 
 def _can_call(function: Callable[..., Any], *arguments: object) -> bool:

@@ -30,7 +30,7 @@ class AsyncSpendgate(AsyncSpending):
         return await _runner.run_ready(self._connection, scenarios_of(agents, AsyncRunnable))
 
     async def run_forever(self, *agents: AsyncRunnable, stop: Stop | None = None) -> None:
-        """Take up these agents' runs as they become ready, until the event `stop` is set."""
+        """Fire these agents' schedules and take up their runs, until the event `stop` is set."""
         await _runner.run_forever(self._connection, scenarios_of(agents, AsyncRunnable), stop)
 
     async def close(self) -> None:
@@ -62,7 +62,7 @@ class Spendgate(Spending[AsyncSpending]):
         return run_blocking(_runner.run_ready(self._connection, scenarios_of(agents, Runnable)))
 
     def run_forever(self, *agents: Runnable, stop: Stop | None = None) -> None:
-        """Take up these agents' runs as they become ready, until the event `stop` is set."""
+        """Fire these agents' schedules and take up their runs, until the event `stop` is set."""
         run_blocking(_runner.run_forever(self._connection, scenarios_of(agents, Runnable), stop))
 
     def close(self) -> None:

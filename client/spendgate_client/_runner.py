@@ -1,6 +1,6 @@
 """Takes a run from its start, or from where it was resumed, to its end or its next pause."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Protocol
 
@@ -10,7 +10,8 @@ from spendgate_client._costs import Amount, to_text
 from spendgate_client._errors import SpendgateError, Unavailable, WorkloadPaused
 from spendgate_client._http import Json, Request, escaped, new_id
 from spendgate_client._runs import AsyncRun
-from spendgate_client._scenarios import Scenario
+from spendgate_client._scenarios import Scenario, runs_in_state
+from spendgate_client._schedules import Clock
 
 LISTEN_SECONDS = 30
 # How often a runner checks its `stop` event.
@@ -31,7 +32,7 @@ async def start(connection: Connection, scenario: Scenario, input: Any, cap: Amo
 async def run_ready(
     connection: Connection, scenarios: Sequence[Scenario], stop: Stop | None = None
 ) -> int:
-    ready = [(run, s) for s in scenarios async for run in _ready_runs(connection, s)]
+    ready = [(run, s) for s in scenarios async for run in runs_in_state(connection, s, "ready")]
     taken = 0
     for run, scenario in sorted(ready, key=lambda pair: pair[0]["created_at"]):
         if stop and stop.is_set():
@@ -43,28 +44,20 @@ async def run_ready(
 async def run_forever(
     connection: Connection, scenarios: Sequence[Scenario], stop: Stop | None
 ) -> None:
-    listen = {"after": "now", "type": "run.ready", "wait": 0}
+    clock = Clock(connection, scenarios)
+    listen: Json = {"after": "now", "type": "run.ready", "wait": 0}
     while not (stop and stop.is_set()):
         try:
             # The cursor is read before the runs are, so that none that becomes ready is missed.
             heard = await connection.request(Request("/events", listen, "GET"))
+            await clock.fire_due_ticks()
             await run_ready(connection, scenarios, stop)
         except Unavailable as error:
             log.warning("%s", error)
             await connection.sleep(STOP_SECONDS)
         else:
-            listen |= {"after": heard["next"], "wait": STOP_SECONDS if stop else LISTEN_SECONDS}
-
-
-async def _ready_runs(connection: Connection, scenario: Scenario) -> AsyncIterator[Json]:
-    query = {"state": "ready", "scenario": scenario.name}
-    while True:
-        page = await connection.request(Request("/runs", query, "GET"))
-        for run in page["runs"]:
-            yield run
-        if not page["next"]:
-            return
-        query["after"] = page["next"]
+            wait = min(STOP_SECONDS if stop else LISTEN_SECONDS, clock.seconds_to_next_tick())
+            listen |= {"after": heard["next"], "wait": round(wait, 3)}
 
 
 async def _take_up(connection: Connection, scenario: Scenario, listed: Json) -> bool:
@@ -88,7 +81,7 @@ async def _take_up(connection: Connection, scenario: Scenario, listed: Json) -> 
 
 async def _execute(connection: Connection, scenario: Scenario, taken: Json) -> Any:
     """Call the agent's function for a run that this process holds, and record how it ended."""
-    run = AsyncRun(connection, taken, scenario.role)
+    run = AsyncRun(connection, taken, scenario.role, scenario.wait)
     with connection.background.renewing(run._request_to("extend"), scenario.ttl):
         # A new run has lease 0, and no steps to replay.
         if taken["lease"]:

@@ -20,11 +20,14 @@ T = TypeVar("T")
 
 
 class AsyncRun(AsyncSpending):
-    def __init__(self, connection: Connection, run: Json, role: str | None) -> None:
+    def __init__(
+        self, connection: Connection, run: Json, role: str | None, wait: float | None = None
+    ) -> None:
         # Each time that the run is taken up is one attempt at it.
         names = {
             "run": run["id"],
             "role": role,
+            "wait": wait,
             "lease": run["lease"],
             "attempt": str(run["lease"]),
         }

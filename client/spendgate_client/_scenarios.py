@@ -1,13 +1,21 @@
-"""What `@agent` declares, in the form that runners work with."""
+"""What `@agent` and `@schedule` declare, in the form that runners work with."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
+from zoneinfo import ZoneInfo
 
+from spendgate_client._connection import Connection
 from spendgate_client._costs import Amount, to_text
 from spendgate_client._errors import invalid
-from spendgate_client._http import Request, new_id, to_json
+from spendgate_client._http import Json, Request, new_id, to_json
 from spendgate_client._runs import AsyncRun
+
+
+@dataclass(frozen=True)
+class Schedule:
+    cron: str
+    zone: ZoneInfo
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,8 @@ class Scenario:
     role: str | None
     skip_if_stopped: bool
     ttl: int
+    wait: float | None
+    schedules: tuple[Schedule, ...] = ()
 
     def new_run(
         self, input: Any, budget_usd: Amount | None, id: str | None, **more_fields: Any
@@ -56,3 +66,16 @@ def scenarios_of(
     if not scenarios or len({scenario.name for scenario in scenarios}) < len(scenarios):
         raise invalid("agents", "give one or more, each with a name of its own")
     return scenarios
+
+
+async def runs_in_state(
+    connection: Connection, scenario: Scenario, state: str
+) -> AsyncIterator[Json]:
+    query = {"state": state, "scenario": scenario.name}
+    while True:
+        page = await connection.request(Request("/runs", query, "GET"))
+        for run in page["runs"]:
+            yield run
+        if not page["next"]:
+            return
+        query["after"] = page["next"]

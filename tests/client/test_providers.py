@@ -1,6 +1,7 @@
 """The official SDKs: through the gateway as a run, and directly, settled from their responses."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import anthropic
@@ -11,7 +12,8 @@ import spendgate_client as client
 from budgets.runs import owner_actions
 from spendgate_client import CreditExhausted, Spendgate, Unavailable, WorkloadPaused
 from tests.client.rows import dollars, only_run, rows, turns
-from tests.support.cast import answer, as_owner
+from tests.support.cast import answer, as_owner, open_cards
+from tests.support.programs import eventually
 from tests.support.providers import ANTHROPIC_KEY, OPENAI_KEY
 
 MESSAGES = [{"role": "user", "content": "a private prompt"}]
@@ -88,6 +90,36 @@ def test_an_empty_account_pauses_the_run_until_an_owner_resumes_it(gate, provide
     as_owner(owner_actions.resume, only_run().id, only_run().revision)
     gate.run_ready(report)
     assert (only_run().state, Decimal(*dollars())) == ("completed", provider.bill)
+
+
+@pytest.mark.parametrize(
+    ("code", "error"),
+    [
+        ("enforced_spend_limit_reached", CreditExhausted),
+        ("contract_spend_limit_reached", CreditExhausted),
+        ("rate_limit_exceeded", anthropic.RateLimitError),
+    ],
+)
+def test_anthropics_spend_limit_is_told_from_its_rate_limit(gate, provider, code, error):
+    details = {"type": "rate_limit_error", "message": "No.", "details": {"error_code": code}}
+    provider.plan(error=(429, {"type": "error", "error": details}))
+    with pytest.raises(error):
+        client.agent(gate=gate)(lambda run: ask("anthropic", direct("anthropic", provider)))()
+    assert only_run().state == ("paused" if error is CreditExhausted else "failed")
+
+
+def test_a_loop_in_one_step_waits_for_a_raise_and_pays_for_nothing_twice(gate, provider, owner):
+    @client.agent(budget_usd=0.1, wait=60, gate=gate)
+    def framework(run):
+        return run.step("loop", lambda: [ask("openai", run.openai()).id for _ in range(4)])
+
+    provider.plan(output_tokens=4000)
+    with ThreadPoolExecutor() as pool:
+        answers = pool.submit(framework)
+        eventually(open_cards)
+        assert (len(provider.calls), only_run().state) == (2, "running")
+        answer(owner, "double")
+    assert (len(answers.result()), len(provider.calls), only_run().state) == (4, 4, "completed")
 
 
 def test_a_gateway_that_was_away_for_a_moment_fails_no_run(link, agent):

@@ -8,6 +8,7 @@ import pytest
 
 from budgets.controls import freezes
 from budgets.models import Turn
+from hitl import tasks
 from spendgate_client import BudgetRefused, Spendgate, SpendgateError, Unavailable, WorkloadPaused
 from tests.client.rows import dollars, pay, rows, turns
 from tests.support.cast import answer, as_owner, budget, open_cards, set_limit
@@ -134,6 +135,15 @@ def test_the_id_of_a_finished_turn_does_not_admit_more_work(gate):
         turn.settle(usd=1)
     with pytest.raises(SpendgateError, match="needs a new id"), gate.turn(id="once"):
         pass
+
+
+def test_the_id_of_an_expired_turn_does_not_admit_work_past_a_freeze(gate, api):
+    ask = {"id": "late", "ttl": 1, "on_expiry": "charge"}
+    api.post("/turns", json=ask).raise_for_status()
+    as_owner(freezes.freeze, "brain", "")
+    eventually(lambda: tasks.sweep() or turns("expired"))
+    with pytest.raises(SpendgateError, match="is expired"), gate.turn(**ask):
+        pytest.fail("Work began on an expired turn.")
 
 
 @pytest.mark.parametrize(
