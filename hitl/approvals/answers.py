@@ -1,17 +1,21 @@
 """An owner's answer to a card, from any channel."""
 
+from collections.abc import Sequence
+
 from budgets.accounting.balances import Need, blocking_budgets, get_raisable_budget
 from budgets.approvals import agent_requests, incidents, lifecycle
 from budgets.controls import apply_limits, raises
 from budgets.models import CardState, Incident, Request, Run
 from budgets.rules.actors import Actor
-from budgets.rules.amounts import read_typed, show
+from budgets.rules.amounts import read_typed, show, to_amount, to_text
 from budgets.rules.errors import Invalid, Rejected
+from budgets.rules.limits import Budget
 from budgets.rules.verdict import Balance
 from budgets.runs import states
 from budgets.runs.resuming import review
 from budgets.store.transaction import Transaction, locked
 from hitl.accounts import people
+from hitl.approvals import enough
 from hitl.models import Card, Person
 
 HALF, DOUBLE, AMOUNT, CANCEL = "half", "double", "amount", "cancel"
@@ -19,13 +23,25 @@ APPROVE, REJECT = "approve", "reject"
 CONFIRM_ABOVE = 10
 
 
-class NeedsConfirmation(Rejected):
-    """Send the answer again, with `limit` as the amount and `confirmed` set."""
+class ConfirmFirst(Rejected):
+    """The answer is unusually large. To go on, send it again with `confirmed` set.
+
+    `label` is for the button that does so, and `typed` is the amount to send with it, if any.
+    """
+
+    def __init__(self, reason: str, label: str, typed: str = "") -> None:
+        super().__init__("needs_confirmation", f"{reason} Are you sure?")
+        self.label = label
+        self.typed = typed
+
+
+class NeedsConfirmation(ConfirmFirst):
+    """A raise to `limit` is many times the effective limit."""
 
     def __init__(self, limit: int, balance: Balance) -> None:
-        new, now = (show(a, balance.budget.unit, exact=True) for a in (limit, balance.effective))
-        message = f"{new} is more than {CONFIRM_ABOVE} times the limit of {now}. Are you sure?"
-        super().__init__("needs_confirmation", message)
+        unit = balance.budget.unit
+        label = f"Yes, raise to {show(limit, unit, exact=True)}"
+        super().__init__(_many_times(limit, balance.effective, unit), label, to_text(limit, unit))
         self.limit = limit
 
 
@@ -61,18 +77,18 @@ def decide(
     typed: str = "",
     confirmed: bool = False,
 ) -> None:
-    """Carry out the answer to a pending question, from someone known to be an owner."""
+    """Carry out the answer to a pending card, from someone known to be an owner."""
     if isinstance(state, Incident):
         _answer_incident(tx, actor, state, choice, typed, confirmed)
     else:
-        _answer_request(tx, actor, state, choice)
+        _answer_request(tx, actor, state, choice, confirmed)
 
 
 def outcome_of(state: CardState) -> str:
     if not state.closed_by:
         return state.outcome
-    where = {"dashboard": "on the dashboard", "telegram": "on Telegram"}[state.closed_via]
-    return f"Decided by {state.closed_by} {where}. {state.outcome}"
+    where = "the dashboard" if state.closed_via == "dashboard" else state.closed_via.capitalize()
+    return f"Decided by {state.closed_by} on {where}. {state.outcome}"
 
 
 def typed_limit(balance: Balance, typed: str, confirmed: bool) -> int:
@@ -85,7 +101,7 @@ def typed_limit(balance: Balance, typed: str, confirmed: bool) -> int:
 
 
 def button_raises(incident: Incident) -> dict[str, int]:
-    """What each button adds. One that would add nothing is left out."""
+    """What +50% and ×2 add. One that would add nothing is left out."""
     added = {HALF: incident.limit // 2, DOUBLE: incident.limit}
     return {choice: amount for choice, amount in added.items() if amount}
 
@@ -93,7 +109,8 @@ def button_raises(incident: Incident) -> dict[str, int]:
 def _answer_incident(
     tx: Transaction, actor: Actor, incident: Incident, choice: str, typed: str, confirmed: bool
 ) -> None:
-    if choice not in (*button_raises(incident), AMOUNT, CANCEL):
+    is_enough = choice.startswith(enough.PREFIX)
+    if not is_enough and choice not in (*button_raises(incident), AMOUNT, CANCEL):
         raise Invalid("This card does not offer that answer.")
     if incidents.has_turned(tx, incident):
         outcome = "The window has turned and the budget has refilled, so nothing was raised."
@@ -102,18 +119,69 @@ def _answer_incident(
     balance = get_raisable_budget(tx, incident.budget)
     if choice == CANCEL:
         _cancel(tx, actor, incident, balance)
-        return
-    if choice == AMOUNT:
-        limit = typed_limit(balance, typed, confirmed)
+    elif is_enough:
+        _raise_enough(tx, actor, incident, balance, enough.limits_in(choice), confirmed)
+    elif choice == AMOUNT:
+        _raise(tx, actor, incident, balance, typed_limit(balance, typed, confirmed))
     else:
-        limit = balance.effective + button_raises(incident)[choice]
+        _raise(tx, actor, incident, balance, balance.effective + button_raises(incident)[choice])
+
+
+def _raise_enough(
+    tx: Transaction,
+    actor: Actor,
+    incident: Incident,
+    balance: Balance,
+    limits: dict[Budget, int],
+    confirmed: bool,
+) -> None:
+    """Raise the card's own budget, and each of the other named ones that is still in the way."""
+    if incident.budget not in limits:
+        raise Invalid("This card does not offer that answer.")
+    blocking = {
+        each.budget: each
+        for need in enough.refused_needs(tx, incident)
+        for each in blocking_budgets(tx, need)
+        if each.budget != incident.budget and limits.get(each.budget, 0) > each.effective
+    }
+    for each in (balance, *blocking.values()):
+        limit, unit = limits[each.budget], each.budget.unit
+        each.raise_to(limit)
+        # Ten times a limit of nothing, or of a few cents, is no sign of a mistake.
+        if limit > max(each.effective, to_amount(1, unit)) * CONFIRM_ABOVE and not confirmed:
+            raise NeedsConfirmation(limit, each)
+    for other in blocking.values():
+        card, limit = incidents.current(tx, other), limits[other.budget]
+        if card and card.is_pending:
+            raises.grant(tx, actor, other, other.raise_to(limit), card.id)
+            lifecycle.close(tx, card, Incident.Status.RAISED, _raised(other, limit), actor)
+        else:
+            raises.grant(tx, actor, other, other.raise_to(limit), incident.id)
+    _raise(tx, actor, incident, balance, limits[incident.budget], also_raised=list(blocking))
+
+
+def _raise(
+    tx: Transaction,
+    actor: Actor,
+    incident: Incident,
+    balance: Balance,
+    limit: int,
+    also_raised: Sequence[Budget] = (),
+) -> None:
     raises.grant(tx, actor, balance, balance.raise_to(limit), incident.id)
-    was, now = (show(amount, incident.unit, exact=True) for amount in (balance.effective, limit))
-    outcome = f"Raised from {was} to {now}."
+    outcome = _raised(balance, limit)
+    if also_raised:
+        outcome += f" Also raised: {'; '.join(map(str, also_raised))}."
     if blocking := blocking_budgets(tx, Need(**incident.need)):
         outcome += f" The work is still stopped by {'; '.join(map(str, blocking))}."
     lifecycle.close(tx, incident, Incident.Status.RAISED, outcome, actor)
-    review(tx, "the budget was raised", raised_from_card=incident.budget)
+    for budget in (incident.budget, *also_raised):
+        review(tx, "the budget was raised", raised_from_card=budget)
+
+
+def _raised(balance: Balance, limit: int) -> str:
+    was, now = (show(each, balance.budget.unit, exact=True) for each in (balance.effective, limit))
+    return f"Raised from {was} to {now}."
 
 
 def _cancel(tx: Transaction, actor: Actor, incident: Incident, balance: Balance) -> None:
@@ -128,7 +196,9 @@ def _cancel(tx: Transaction, actor: Actor, incident: Incident, balance: Balance)
         states.end(tx, run, Run.State.CANCELLED, "An owner cancelled its card.", actor)
 
 
-def _answer_request(tx: Transaction, actor: Actor, request: Request, choice: str) -> None:
+def _answer_request(
+    tx: Transaction, actor: Actor, request: Request, choice: str, confirmed: bool
+) -> None:
     if choice not in (APPROVE, REJECT):
         raise Invalid("This card does not offer that answer.")
     agent_requests.expire_if_outdated(tx, request)
@@ -137,6 +207,8 @@ def _answer_request(tx: Transaction, actor: Actor, request: Request, choice: str
     if choice == REJECT:
         lifecycle.close(tx, request, Request.Status.REJECTED, "Rejected. Nothing changed.", actor)
         return
+    if not confirmed and (reason := _why_confirm(tx, request)):
+        raise ConfirmFirst(reason, "Yes, approve")
     lifecycle.close(tx, request, Request.Status.APPROVED, f"Approved: {request.diff}.", actor)
     if request.kind == Request.Kind.LIMIT:
         apply_limits.commit(tx, actor, agent_requests.change_of(request), card=request.id)
@@ -144,3 +216,24 @@ def _answer_request(tx: Transaction, actor: Actor, request: Request, choice: str
         balance = get_raisable_budget(tx, request.budget)
         raises.grant(tx, actor, balance, balance.raise_to(request.amount or 0), request.id)
         review(tx, "the budget was raised")
+
+
+def _why_confirm(tx: Transaction, request: Request) -> str:
+    """Why one tap is too little to approve a request. Empty if it is not."""
+    before: int | None
+    if request.kind == Request.Kind.RAISE:
+        before, after = get_raisable_budget(tx, request.budget).effective, request.amount
+    else:
+        configs = tx.config, agent_requests.change_of(request)(tx.config)
+        limits = (config.lookup(request.budget.slot) for config in configs)
+        before, after = (found.limit.amount if found else None for found in limits)
+    if before is None:
+        return ""
+    if after is None:
+        return f"This removes the limit of {show(before, request.unit, exact=True)} altogether."
+    return _many_times(after, before, request.unit) if after > before * CONFIRM_ABOVE else ""
+
+
+def _many_times(limit: int, before: int, unit: str) -> str:
+    new, now = (show(amount, unit, exact=True) for amount in (limit, before))
+    return f"{new} is more than {CONFIRM_ABOVE} times the limit of {now}."

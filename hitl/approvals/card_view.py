@@ -1,4 +1,4 @@
-"""What a card tells a person. The dashboard and Telegram both show this, each in its own markup."""
+"""What a card tells a person. The dashboard and every channel show this in their own markup."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,7 @@ from budgets.rules.limits import Budget
 from budgets.rules.time_text import about, moment
 from budgets.rules.verdict import Balance, Verdict
 from budgets.store.transaction import Transaction
-from hitl.approvals import answers
+from hitl.approvals import answers, enough
 from hitl.models import Card
 
 LABELS = {answers.HALF: "+50%", answers.DOUBLE: "×2"}
@@ -56,6 +56,8 @@ class CardView:
     options: list[Option] = field(default_factory=list)
     # Who a freeze button would stop.
     top_spender: Spender | None = None
+    # One more button, if no option is enough for the refused calls.
+    enough: Option | None = None
 
     @property
     def state(self) -> Incident | Request:
@@ -109,7 +111,7 @@ def top_spender(tx: Transaction, budget: Budget) -> Spender | None:
 def _incident(
     tx: Transaction, card: Card, incident: Incident, waiting: Counter[Budget]
 ) -> CardView:
-    title = f"{title_of(incident.budget)} ran out"
+    title = _incident_title(incident.budget, incident.had_some_left)
     view = CardView(card, title, f"The limit was {show(incident.limit, incident.unit)}.")
     if not incident.is_pending:
         return view
@@ -120,18 +122,37 @@ def _incident(
         return view
     rate = top_spenders.hourly_rate(incident.budget, tx.now)
     spenders = top_spenders.top_spenders(incident.budget, tx.periods.of(incident.window))
+    needs = enough.refused_needs(tx, incident)
+    asked = [need.amounts.get(incident.unit, 0) for need in needs]
     options = [
-        _option(tx, balance, choice, added, rate)
+        _option(tx, balance, choice, added, rate, max(asked))
         for choice, added in answers.button_raises(incident).items()
     ]
     facts = [
         *_facts(tx, balance, spenders, rate, waiting[incident.budget]),
         *_blockers(tx, incident),
     ]
+    if max(asked) > balance.asked:
+        facts.append(f"An earlier call may need up to {show(max(asked), incident.unit)}.")
     culprit = (
         top_spender(tx, incident.budget) if incident.scope == "role" else next(iter(spenders), None)
     )
-    return CardView(card, title, _figures(balance), balance, facts, options, culprit)
+    title = _incident_title(incident.budget, balance.spent < balance.effective)
+    button = _enough_option(enough.limits_to_offer(tx, incident))
+    return CardView(card, title, _figures(balance), balance, facts, options, culprit, button)
+
+
+def _incident_title(budget: Budget, has_some_left: bool) -> str:
+    return f"{title_of(budget)} {'might not cover the next call' if has_some_left else 'ran out'}"
+
+
+def _enough_option(limits: dict[Budget, int]) -> Option | None:
+    if not limits:
+        return None
+    (own, limit), *others = limits.items()
+    also = "; ".join(f"{budget} to {show(to, budget.unit, exact=True)}" for budget, to in others)
+    note = f"also raises {also}" if others else "lets the call through"
+    return Option(enough.as_choice(limits), "Enough", show(limit, own.unit, exact=True), note)
 
 
 def _figures(balance: Balance) -> str:
@@ -141,7 +162,7 @@ def _figures(balance: Balance) -> str:
         text += f" Parent turns have reserved {show(balance.held, unit)}."
     if balance.left and balance.asked:
         left, asked = show(balance.left, unit), show(balance.asked, unit)
-        text += f" {left} is left, and the turn needs {asked}."
+        text += f" {left} is left, and the next call may need up to {asked}."
     return text
 
 
@@ -167,11 +188,15 @@ def _blockers(tx: Transaction, incident: Incident) -> Iterator[str]:
             yield f"Would still be stopped by {other}."
 
 
-def _option(tx: Transaction, balance: Balance, choice: str, added: int, rate: int) -> Option:
+def _option(
+    tx: Transaction, balance: Balance, choice: str, added: int, rate: int, largest_ask: int
+) -> Option:
     raised = replace(balance, raised=balance.raised + added)
     note = ""
     if raised.verdict is Verdict.REFUSED:
-        note = "not enough for the turn"
+        note = "not enough for the call"
+    elif replace(raised, asked=largest_ask).verdict is Verdict.REFUSED:
+        note = "not enough for every call"
     elif rate:
         lasts = timedelta(hours=min(raised.left / rate, 24 * 3650))
         if raised.resets_at and tx.now + lasts >= raised.resets_at:

@@ -108,6 +108,7 @@ def test_a_refused_turn_becomes_one_card_and_after_an_answer_the_work_goes_on(in
             api.post("/turns", json={"attended": True, "reserve": {"usd": 1}})
         owner.answer("Telegram", "Cancel", "The limit stays at $11.00.")
 
-    assert len(telegram.find("ran out")) == len(RAISES) + 2
+    cards = telegram.find("ran out") + telegram.find("might not cover the next call")
+    assert len(cards) == len(RAISES) + 2
     assert page.evaluate("isSamePage")
     assert "Traceback" not in server.output

@@ -1,20 +1,20 @@
 """What an owner's tap, reply or command does. Each action answers with a message."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from budgets.accounting.balances import get_raisable_budget
 from budgets.controls import freezes, raises
-from budgets.models import Incident
 from budgets.rules.actors import Actor
-from budgets.rules.amounts import show, to_text
+from budgets.rules.amounts import show
 from budgets.rules.errors import Invalid, Rejected
 from budgets.rules.limits import Budget, subject
 from budgets.runs import owner_actions, states
 from budgets.store.transaction import locked, read
 from hitl.accounts import people
 from hitl.approvals import answers
-from hitl.approvals.answers import NeedsConfirmation
+from hitl.approvals.answers import ConfirmFirst
 from hitl.channels.telegram import chats, floods, messages
 from hitl.channels.telegram.messages import Action, Message
 from hitl.models import Delivery, Outbox, Person
@@ -35,25 +35,28 @@ def perform(asker: Asker, action: Action) -> Message:
     return ACTIONS[action[0]](asker, *action[1:])
 
 
+def perform_tapped(asker: Asker, action: Action) -> Message:
+    """A very large answer gets a confirmation back."""
+    try:
+        return perform(asker, action)
+    except ConfirmFirst as doubt:
+        return _confirmation(doubt, action)
+
+
 def perform_typed(asker: Asker, action: Action, typed: str) -> Message:
     """An amount that is unclear gets a question back, and a very large one a confirmation."""
     try:
         return perform(asker, [*action, typed])
-    except NeedsConfirmation as doubt:
-        limit, unit = doubt.limit, _unit_of(action)
-        yes = (
-            f"Yes, raise to {show(limit, unit, exact=True)}",
-            [*action, to_text(limit, unit), True],
-        )
-        return Message(doubt.message, [[yes, ("No", ["dismiss"])]], on_reply=action)
+    except ConfirmFirst as doubt:
+        return replace(_confirmation(doubt, action), on_reply=action)
     except Invalid as error:
         problem = f"{error.message[0].upper()}{error.message[1:].rstrip('.')}."
         return Message(f"{problem} Reply with the amount.", on_reply=action)
 
 
-def _unit_of(action: Action) -> str:
-    name, target, *_ = action
-    return Budget(*target).unit if name == "raise" else Incident.objects.get(id=target).unit
+def _confirmation(doubt: ConfirmFirst, action: Action) -> Message:
+    yes = (doubt.label, [*action, doubt.typed, True])
+    return Message(doubt.message, [[yes, ("No", ["dismiss"])]])
 
 
 def _answer(asker: Asker, card: str, choice: str, typed: str = "", sure: bool = False) -> Message:

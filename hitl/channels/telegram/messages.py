@@ -53,11 +53,13 @@ def card(tx: Transaction, view: CardView) -> Message:
     if not isinstance(view.state, Incident):
         decide = [("Approve", answer(answers.APPROVE)), ("Reject", answer(answers.REJECT))]
         return Message("\n\n".join(parts), [decide])
-    notes = [f"{o.label}: {o.note}." for o in view.options if o.note]
+    enough = [view.enough] if view.enough else []
+    notes = [f"{o.label}: {o.note}." for o in view.options + enough if o.note]
     parts.append("\n".join([*notes, "For another limit, reply with the amount."]))
     cancel = "Cancel the run" if view.state.window == "run" else "Cancel"
     rows = [
         [(f"{o.label} → {o.limit}", answer(o.choice)) for o in view.options],
+        [(f"{o.label} → {o.limit}", answer(o.choice)) for o in enough],
         [(cancel, answer(answers.CANCEL)), *_freeze_buttons(tx, [view.top_spender])],
     ]
     text = "\n\n".join(filter(None, parts))

@@ -62,9 +62,14 @@ def _on_tap(update_id: int, tap: telegram.CallbackQuery) -> Aside | None:
             chats.edit_of(delivery, message_id=tapped).save()
         asker = Asker(person, chats.outbox_of(delivery.outbox.chat or tap.from_user.id))
         try:
-            message = actions.perform(asker, action)
+            message = actions.perform_tapped(asker, action)
         except Rejected as error:
             return Aside(error.message, is_refusal=True)
+        if action[0] == "answer" and message.buttons:
+            confirmation = replace(message, reply_to=tapped)
+            first = Delivery.Priority.FIRST
+            chats.say(asker.outbox, confirmation, card_id=action[1], priority=first)
+            return Aside(message.text)
         if action[0] in actions.SHOWN_ON_CARDS:
             return Aside(message.text)
         if delivery.kind == Delivery.Kind.MESSAGE and not message.on_reply:

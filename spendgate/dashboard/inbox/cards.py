@@ -13,7 +13,6 @@ from budgets.approvals import incidents
 from budgets.controls import freezes
 from budgets.models import Event
 from budgets.rules.actors import Actor
-from budgets.rules.amounts import to_text
 from budgets.rules.errors import Rejected
 from budgets.store.transaction import Transaction, locked, read
 from hitl.approvals import answers, card_view
@@ -35,9 +34,8 @@ def answer(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     is_sure = "confirmed" in request.POST
     try:
         state = answers.answer(id, person_of(request), actor.channel, choice, typed, is_sure)
-    except answers.NeedsConfirmation as doubt:
-        limit = to_text(doubt.limit, _find(id).state.unit)
-        return _show(request, id, typed=typed, doubt=doubt, to_confirm=limit)
+    except answers.ConfirmFirst as doubt:
+        return _show(request, id, typed=typed, doubt=doubt, choice=choice)
     except Rejected as error:
         if error.category == "already_decided":
             return _show(request, id, problem="Your answer came second, so it changed nothing.")

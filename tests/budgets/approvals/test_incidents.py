@@ -50,8 +50,10 @@ def test_a_card_says_what_a_person_needs_to_decide(agent, clock):
     agent.spend(15, role="writer")
     agent.ask(2, run="r")
     [view] = [v for v in card_view.present(read(), open_cards()) if v.card.incident.window == "day"]
-    assert view.title == "Brain: daily budget ran out"
-    assert view.summary == "$19.00 spent of $20.00. $1.00 is left, and the turn needs $2.00."
+    assert view.title == "Brain: daily budget might not cover the next call"
+    assert view.summary == (
+        "$19.00 spent of $20.00. $1.00 is left, and the next call may need up to $2.00."
+    )
     assert view.facts[:4] == [
         "Spent the most: role writer ($15.00), role editor ($4.00).",
         "Recent rate: $38.00 an hour.",

@@ -76,7 +76,7 @@ def test_a_widening_waits_for_an_owner(strong, owner, change, after):
     assert (asked.status_code, asked.json()["applied"]) == (202, False)
     assert asked.json()["card"]["reason"] == "A <b>long</b> night"
     assert budget("role writer total")["limit"] == "5.00"
-    answer(owner, "approve")
+    answer(owner, "approve", confirmed=after is None)
     assert (budget("role writer total") or {}).get("limit") == after
 
 

@@ -201,3 +201,24 @@ def test_in_a_group_owners_answer_and_others_talk_undisturbed(telegram, agent, s
     telegram.wait_for("anonymous admin")
     telegram.reply(card, "15")
     assert limit() == "15.00"
+
+
+def test_a_call_that_doubling_would_not_let_through_has_a_button_of_its_own(telegram, agent):
+    set_limit("brain day", 1)
+    agent.ask(2.5)
+    card = telegram.settle()
+    assert card.text.startswith("Brain: daily budget might not cover the next call")
+    assert telegram.tap(card, "Enough → $3.50") == "Raised from $1.00 to $3.50."
+    assert agent.verdict(2.5) == "admitted"
+
+
+def test_approving_more_than_ten_times_needs_a_confirmation(telegram, agent):
+    set_limit("brain day", 8)
+    wanted = Budget("brain", "", "day")
+    agent.do(agent_requests.ask_for_raise, "api", wanted, to_amount(90_000), "")
+    card = telegram.settle()
+    assert "Are you sure?" in telegram.tap(card, "Approve")
+    doubt = telegram.settle()
+    assert (limit(), doubt.labels) == ("8.00", ["Yes, approve", "No"])
+    telegram.tap(doubt, "Yes")
+    assert (limit(), card.labels, doubt.labels) == ("90000.00", [], [])

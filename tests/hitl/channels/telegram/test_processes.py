@@ -80,7 +80,7 @@ def test_another_worker_polls_when_the_first_is_killed(shared, telegram, redis, 
     shared.worker()
     set_limit("brain day", 20)
     agent.ask(21)
-    card = telegram.wait_for("ran out")
+    card = telegram.wait_for("might not cover")
     eventually(lambda: not Outbox.objects.exclude(holder="").exists())
     assert (telegram.conflicts, len(telegram.called("getMe"))) == (0, 1)
     first.kill()
