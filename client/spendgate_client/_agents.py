@@ -64,8 +64,8 @@ class _AgentBase:
         return self._gate._connection
 
     async def _submit(self, input: Any, budget_usd: Amount | None, id: str | None) -> str:
-        request = self._scenario.new_run(input, budget_usd, id, submit=True)
-        return str((await self._connection.request(request))["id"])
+        run = await self._scenario.create_run(self._connection, input, budget_usd, id, submit=True)
+        return str(run["id"])
 
 
 class Agent(_AgentBase, Runnable, Generic[T]):

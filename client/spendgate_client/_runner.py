@@ -25,7 +25,7 @@ class Stop(Protocol):
 
 
 async def start(connection: Connection, scenario: Scenario, input: Any, cap: Amount | None) -> Any:
-    created = await connection.request(scenario.new_run(input, cap, None, ttl=scenario.ttl))
+    created = await scenario.create_run(connection, input, cap, None, ttl=scenario.ttl)
     return await _execute(connection, scenario, created)
 
 

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from spendgate_client._connection import Connection
 from spendgate_client._costs import Amount, to_text
-from spendgate_client._errors import invalid
+from spendgate_client._errors import SpendgateError, invalid
 from spendgate_client._http import Json, Request, new_id, to_json
 from spendgate_client._runs import AsyncRun
 
@@ -29,10 +29,15 @@ class Scenario:
     wait: float | None
     schedules: tuple[Schedule, ...] = ()
 
-    def new_run(
-        self, input: Any, budget_usd: Amount | None, id: str | None, **more_fields: Any
-    ) -> Request:
-        """The request that creates a run. `budget_usd` replaces the scenario's own cap."""
+    async def create_run(
+        self,
+        connection: Connection,
+        input: Any,
+        budget_usd: Amount | None,
+        id: str | None,
+        **more_fields: Any,
+    ) -> Json:
+        """`budget_usd` replaces the scenario's own cap."""
         to_json(input, "input")
         fields = {
             "id": id or new_id(),
@@ -40,8 +45,16 @@ class Scenario:
             "input": input,
             "budget_usd": to_text(self.budget_usd if budget_usd is None else budget_usd),
             "skip_if_stopped": self.skip_if_stopped,
+            **more_fields,
         }
-        return Request("/runs", fields | more_fields)
+        try:
+            # The role closes the run to other roles' keys from the start.
+            return await connection.request(Request("/runs", fields | {"role": self.role}))
+        except SpendgateError as error:
+            # A key of another role may still submit it, and an id may name a run that has no role.
+            if error.field != "role" or error.category not in ("forbidden", "conflict"):
+                raise
+            return await connection.request(Request("/runs", fields))
 
 
 class Runnable:

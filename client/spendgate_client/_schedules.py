@@ -74,7 +74,7 @@ class Clock:
         name = hashlib.sha256(scenario.name.encode()).hexdigest()[:12]
         id = f"{RUN_ID_PREFIX}{tick:%Y%m%dT%H%M%SZ}-{name}"
         try:
-            await self._connection.request(scenario.new_run(None, None, id, submit=True))
+            await scenario.create_run(self._connection, None, None, id, submit=True)
         except SpendgateError as error:
             # During a deployment, a runner with another cap may have fired this tick.
             if error.category != "conflict":

@@ -10,7 +10,8 @@ from budgets.models import Run
 from budgets.runs import owner_actions
 from spendgate_client import SpendgateError, WorkloadPaused
 from tests.client.rows import dollars, only_run, pay
-from tests.support.cast import answer, as_owner, set_limit
+from tests.support.cast import Agent, answer, as_owner, set_limit
+from tests.support.installation import api_client
 
 
 def test_each_call_is_a_new_run_with_the_cap_or_its_own(gate, api):
@@ -29,6 +30,20 @@ def test_each_call_is_a_new_run_with_the_cap_or_its_own(gate, api):
     assert set(Run.objects.values_list("state", "scenario", "role")) == {
         ("completed", "digest", "writer")
     }
+
+
+def test_a_run_is_closed_to_other_roles_before_its_first_turn(gate, server):
+    id = client.agent(role="writer", gate=gate)(lambda run, secret: None).submit("secret")
+    with api_client(server.url, Agent("other", roles=["other"]).token) as stranger:
+        assert stranger.get(f"/runs/{id}").status_code == 403
+
+
+def test_a_key_of_another_role_can_submit_work_for_a_runner(gate, server):
+    def declared_with(gate):
+        return client.agent(name="report", role="writer", gate=gate)(lambda run: pay(run))
+
+    declared_with(client.Spendgate(server.url, Agent("web", roles=["web"]).token)).submit()
+    assert (gate.run_ready(declared_with(gate)), only_run().state) == (1, "completed")
 
 
 def test_an_agent_works_as_a_celery_task_with_settings_from_the_environment(env, monkeypatch):
