@@ -28,6 +28,7 @@ DOORS: dict[str, ASGIApp] = {
     "metrics": api,
     "openai": gateway,
     "anthropic": gateway,
+    "via": gateway,
     "mcp": mcp,
 }
 

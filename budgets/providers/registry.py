@@ -3,6 +3,8 @@
 Agents and viewers can read events, so an event names what changed, and never an address or a key.
 """
 
+from datetime import timedelta
+
 from django.utils import timezone
 
 from budgets.models import Event, Provider
@@ -12,6 +14,7 @@ from budgets.rules.actors import Actor
 from budgets.rules.errors import Invalid, Rejected
 from budgets.store.transaction import Transaction
 
+REPEATED_ERROR = timedelta(seconds=5)
 # A draft's plain settings, and their names for people.
 SETTINGS = {
     "api": "API",
@@ -83,9 +86,14 @@ def remove(tx: Transaction, actor: Actor, name: str) -> None:
 
 
 def record_error(name: str, error: str) -> None:
-    """Keep what went wrong last for the provider's page. An empty text clears it."""
-    at = timezone.now() if error else None
-    Provider.objects.filter(name=name).update(last_error=error, last_error_at=at)
+    """Keep what went wrong last. An outage does not add a write for each failed call."""
+    now = timezone.now()
+    stale = Provider.objects.exclude(last_error=error, last_error_at__gt=now - REPEATED_ERROR)
+    stale.filter(name=name).update(last_error=error, last_error_at=now)
+
+
+def clear_error(name: str) -> None:
+    Provider.objects.filter(name=name).update(last_error="", last_error_at=None)
 
 
 def _check_has_credential(draft: Draft, *, has_key: bool) -> None:

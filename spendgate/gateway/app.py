@@ -1,5 +1,6 @@
-"""The metering gateway. Only the routes named here reach a provider."""
+"""The metering gateway. Only the routes that a dialect names reach a provider."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from urllib.parse import unquote
@@ -10,10 +11,10 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from budgets.rules.errors import Invalid, Rejected
-from spendgate.gateway import calls, errors, turns, upstreams
+from spendgate.gateway import calls, credentials, errors, providers, turns, upstreams
 from spendgate.gateway.dialects import DIALECTS
+from spendgate.gateway.providers import Address
 from spendgate.gateway.upstreams import Upstream
-from spendgate.http import auth
 
 
 class Gateway(Starlette):
@@ -21,20 +22,20 @@ class Gateway(Starlette):
 
     def __init__(self) -> None:
         super().__init__(lifespan=self._lifespan)
-        self._upstreams: dict[str, Upstream] = {}
 
     @asynccontextmanager
     async def _lifespan(self, _: Starlette) -> AsyncIterator[None]:
-        async with upstreams.connected() as self._upstreams:
+        await asyncio.to_thread(providers.from_environment)
+        async with upstreams.new_session() as self._session:
             yield
             await turns.finish_writing()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope, receive)
+        request, address = Request(scope, receive), providers.address_of(scope["path"])
         try:
-            answer = await self._serve(request, send)
+            answer = await self._serve(request, send, address)
         except Rejected as rejected:
-            dialect = DIALECTS[scope["path"].split("/")[1]]
+            dialect = providers.dialect_for_errors(address, request.method)
             answer = errors.answer(
                 request, dialect, rejected.category, rejected.message, field=rejected.field
             )
@@ -43,28 +44,24 @@ class Gateway(Starlette):
         if answer:
             await answer(scope, receive, send)
 
-    async def _serve(self, request: Request, send: Send) -> Response | None:
-        token = _token(request)
-        key = await auth.key_for(token)
-        method, path = request.method, request.scope["path"]
-        side = path.split("/")[1]
-        if not (upstream := self._upstreams.get(side)):
-            message = f"The {side} gateway is off. Set SPENDGATE_{side.upper()}_KEY on the server."
-            raise Rejected("not_found", message)
+    async def _serve(self, request: Request, send: Send, address: Address) -> Response | None:
+        token = credentials.agent_key(request)
+        key = await credentials.key_for(token)
+        provider, prefix, is_from_environment = await providers.find(address, key)
         if token in unquote(request.scope["query_string"]):
             raise Invalid("must not hold the agent key", field="query")
-        target = upstream.dialect.find(method, path.removeprefix(f"/{side}/"))
+        if not is_from_environment:
+            credentials.check_query(request)
+        dialect = DIALECTS[provider.api]
+        target = dialect.find(request.method, address.path)
         if target is None:
-            routes = ", ".join(f"POST /{side}/{name}" for name in upstream.dialect.metered_paths())
-            message = f"{method} {path[:200]} is not supported. The metered routes are {routes}."
+            asked = f"{request.method} {request.scope['path'][:200]}"
+            routes = ", ".join(f"POST {prefix}/{path}" for path in dialect.metered_paths())
+            message = f"{asked} is not supported. The metered routes are {routes}."
             raise Rejected("not_found", message)
+        credential = credentials.to_send(request, provider)
+        upstream = Upstream(provider, is_from_environment, credential, self._session)
         return await calls.serve(request, send, upstream, target, key, token)
-
-
-def _token(request: Request) -> str:
-    """A client may send both headers, one of them with some other key."""
-    bearer, plain = auth.bearer_token(request), request.headers.get("x-api-key", "")
-    return plain if plain and not bearer.startswith("sg_") else bearer
 
 
 gateway = Gateway()

@@ -10,6 +10,7 @@ from starlette.responses import Response
 from starlette.types import Send
 
 from budgets.models import Key
+from budgets.providers import access
 from budgets.rules.errors import Invalid, Rejected
 from budgets.runs import serializers
 from budgets.store.transaction import Transaction
@@ -63,8 +64,9 @@ async def _metered(
 ) -> Response | None:
     options = turns.options_of(request)
     call = await bodies.off_the_loop_if_large(read, await _body(request))
+    access.check_models(key, [call.worst.model, *(model for model, *_ in call.worst.others)])
     try:
-        turn = await turns.admit(request, key, options, upstream.provider, call.worst)
+        turn = await turns.admit(request, key, options, upstream, call.worst)
     except Rejected as rejected:
         if rejected.category not in ("run_ended", "stale_lease"):
             raise

@@ -13,7 +13,7 @@ from starlette.types import Send
 
 from budgets.pricing.usage import get
 from budgets.rules.errors import Rejected
-from spendgate.gateway import charges, errors
+from spendgate.gateway import charges, errors, last_errors
 from spendgate.gateway.bodies import off_the_loop_if_large
 from spendgate.gateway.dialects.base import Call
 from spendgate.gateway.meters import decoded
@@ -27,7 +27,12 @@ CALL_SECONDS = 65 * 60
 LINGER_SECONDS = 0.25
 
 BROKEN = (aiohttp.ClientError, TimeoutError)
-NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL)
+NEVER_SENT = (
+    aiohttp.ClientConnectorError,
+    aiohttp.ClientHttpProxyError,
+    aiohttp.ConnectionTimeoutError,
+    aiohttp.InvalidURL,
+)
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +40,7 @@ log = logging.getLogger(__name__)
 def unreachable(upstream: Upstream, cause: str) -> Rejected:
     # An aiohttp error's own text can hold the request's headers, and so the key.
     log.warning("A call to %s failed: %s", upstream.provider, cause)
+    upstream.record_error(f"A call failed: {cause}.")
     return Rejected("provider_unreachable", f"The call to {upstream.provider} failed: {cause}.")
 
 
@@ -90,8 +96,11 @@ class Relay:
         answer.headers["x-spendgate-turn"] = self.turn.id
         error = get(decoded(bytes(answer.body)), "error")
         if response.status == 402 or self.upstream.dialect.is_out_of_credit(error):
+            self.upstream.record_error("The account's credit or spend limit has run out.")
             run = await self.turn.pause_for_credit()
             answer.headers.update(errors.marks("credit_exhausted", run))
+        elif response.status not in last_errors.CALLERS_MISTAKES:
+            self.upstream.record_error(last_errors.for_status(response.status))
         self.has_answered = True
         await answer(self.request.scope, self.request.receive, self.send)
 

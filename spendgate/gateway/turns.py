@@ -11,19 +11,21 @@ from starlette.requests import ClientDisconnect, Request
 
 from budgets.models import Key, Turn
 from budgets.pricing.prices import PriceList
-from budgets.rules.amounts import Amounts
 from budgets.rules.costs import Cost
 from budgets.rules.errors import Invalid, Rejected, Unavailable, suggestion
 from budgets.rules.names import new_id
+from budgets.rules.verdict import Balance
 from budgets.runs import agent_actions, serializers
 from budgets.store import config_cache
 from budgets.store.transaction import Transaction
 from budgets.store.writer import Command, writer
 from budgets.turns import admission, settlement
-from budgets.turns.types import Ask, Refusal
+from budgets.turns.types import Ask, Refusal, Reservation
 from spendgate.api.fields import Id, Lease, Name, Wait
 from spendgate.gateway.bodies import invalid
+from spendgate.gateway.credentials import AGENT_KEY_HEADER
 from spendgate.gateway.reservation import WorstCase
+from spendgate.gateway.upstreams import Upstream
 from spendgate.http.bodies import caller_left
 
 T = TypeVar("T")
@@ -53,7 +55,7 @@ def options_of(request: Request) -> dict[str, Any]:
     """The X-Spendgate headers. A misspelt one is refused: its budget would be passed over."""
     options = {}
     for header, value in request.headers.raw:
-        if not (header.startswith(_PREFIX) and value):
+        if not (header.startswith(_PREFIX) and value) or header == AGENT_KEY_HEADER.encode():
             continue
         name, field = header.removeprefix(_PREFIX).decode(), header.decode().title()
         if name not in _HEADERS:
@@ -70,9 +72,9 @@ def options_of(request: Request) -> dict[str, Any]:
 class OpenTurn:
     """Keeps its lease until it is settled or voided. Only the first of those counts."""
 
-    def __init__(self, key: Key, turn: Turn, worst: WorstCase) -> None:
+    def __init__(self, key: Key, turn: Turn, upstream: Upstream, worst: WorstCase) -> None:
         self.id, self.worst = turn.id, worst
-        self._key, self._turn = key, turn
+        self._key, self._turn, self._upstream = key, turn, upstream
         self._ending: asyncio.Task[Any] | None = None
         self._renewal = asyncio.get_running_loop().call_later(RENEW_SECONDS, self._renew)
 
@@ -84,7 +86,7 @@ class OpenTurn:
     def prices(self) -> PriceList:
         """Its admission read the rates, so this process's copy is at least that new."""
         turn = self._turn
-        return PriceList(config_cache.latest().config.rates, turn.provider, turn.at, turn.model)
+        return self._upstream.price_list(config_cache.latest().config.rates, turn.at, turn.model)
 
     def end(self, cost: Cost | None) -> None:
         """No cost means that the provider did no work."""
@@ -120,12 +122,14 @@ class OpenTurn:
 
 
 async def admit(
-    request: Request, key: Key, options: dict[str, Any], provider: str, worst: WorstCase
+    request: Request, key: Key, options: dict[str, Any], upstream: Upstream, worst: WorstCase
 ) -> OpenTurn | Refusal:
     has_left = False
 
-    def reserve(tx: Transaction) -> Amounts:
-        return worst.cost(PriceList(tx.config.rates, provider, tx.now)).amounts
+    def reserve(tx: Transaction, balances: list[Balance]) -> Reservation:
+        upstream.check_unchanged(tx)
+        amounts = worst.cost(upstream.price_list(tx.config.rates, tx.now)).amounts
+        return Reservation(amounts, free_of=upstream.free_of)
 
     async def notice_hang_up() -> None:
         nonlocal has_left
@@ -137,9 +141,9 @@ async def admit(
         kind="gateway",
         ttl=LEASE_SECONDS,
         charge_on_expiry=True,
-        provider=provider,
+        provider=upstream.provider,
         model=worst.model,
-        worst_case=reserve,
+        fit=reserve,
         **{name: value for name, value in options.items() if name != "wait"},
     )
     wait = options.get("wait", key.wait_seconds)
@@ -150,7 +154,7 @@ async def admit(
         return answer
     if has_left:
         raise ClientDisconnect
-    return OpenTurn(key, answer.turn, worst)
+    return OpenTurn(key, answer.turn, upstream, worst)
 
 
 async def finish_writing() -> None:

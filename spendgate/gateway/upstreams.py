@@ -1,17 +1,26 @@
-"""The providers behind the gateway, and what crosses between them and a caller."""
+"""The provider of one call, and what crosses between it and the caller."""
 
-import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from urllib.parse import quote
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
 from django.conf import settings
 from starlette.requests import Request
 from yarl import URL
 
-from budgets.pricing import catalog
+from budgets.models import Provider
+from budgets.pricing.prices import PriceList
+from budgets.providers import registry
+from budgets.rules.amounts import DOLLAR_UNITS
+from budgets.rules.errors import Rejected
+from budgets.rules.rates import Rate
+from budgets.store.transaction import Transaction
+from spendgate.gateway import last_errors
+from spendgate.gateway.billing import FreePrices, SubscriptionPrices
+from spendgate.gateway.credentials import KEY_HEADERS, Credential
 from spendgate.gateway.dialects import DIALECTS
 from spendgate.gateway.dialects.base import Dialect
 
@@ -29,7 +38,7 @@ _ONE_HOP = {
 }
 _NOT_SENT = _ONE_HOP | {
     *(b"host", b"expect", b"accept-encoding", b"content-type", b"forwarded", b"x-real-ip"),
-    *(b"authorization", b"x-api-key", b"api-key", b"cookie"),
+    *(b"cookie", *map(str.encode, KEY_HEADERS)),
     # Some servers let these choose another route than the one that was metered.
     *(b"x-http-method", b"x-http-method-override", b"x-method-override"),
     *(b"x-original-url", b"x-rewrite-url"),
@@ -41,34 +50,82 @@ _OUR_PREFIXES = (b"x-spendgate-", b"x-forwarded-", b"proxy-")
 
 @dataclass(frozen=True, repr=False)
 class Upstream:
-    dialect: Dialect
-    # Whose prices it charges.
-    provider: str
-    # The base address, as the API's official SDK takes it.
-    url: str
-    key: str
+    config: Provider
+    is_from_environment: bool
+    # None for a free provider that has no key.
+    credential: Credential | None
     session: aiohttp.ClientSession
+
+    @property
+    def dialect(self) -> Dialect:
+        return DIALECTS[self.config.api]
+
+    @property
+    def provider(self) -> str:
+        """Its name in the ledger. One that the environment sets goes by its prices."""
+        return self.config.prices if self.is_from_environment else self.config.name
+
+    @property
+    def is_subscription(self) -> bool:
+        return bool(self.credential and self.credential.is_subscription)
+
+    @property
+    def free_of(self) -> tuple[str, ...]:
+        """The units that the call cannot spend, so that a spent budget in them need not stop it."""
+        if self.config.is_free:
+            return DOLLAR_UNITS
+        return ("usd",) if self.is_subscription else ()
+
+    def price_list(self, rates: Mapping[str, Rate], at: datetime, asked: str = "") -> PriceList:
+        kind = PriceList
+        if self.config.is_free:
+            kind = FreePrices
+        elif self.is_subscription:
+            kind = SubscriptionPrices
+        return kind(rates, self.config.prices, at, asked)
+
+    def check_unchanged(self, tx: Transaction) -> None:
+        """A call can wait long for its turn. It must not go out on what an owner has withdrawn."""
+        if self.is_from_environment:
+            return
+        current = tx.rules.providers.get(self.config.name)
+        fields = (*registry.SETTINGS, "encrypted_key")
+        if not current or any(getattr(current, f) != getattr(self.config, f) for f in fields):
+            message = f'Provider "{self.config.name}" changed while the call waited. Send it again.'
+            raise Rejected("unavailable", message)
 
     async def open(
         self, request: Request, path: str, token: str, body: bytes | None
     ) -> aiohttp.ClientResponse:
         """`path` has matched one of the dialect's routes."""
-        query = quote(request.scope["query_string"], safe="%&=+[]:,/@")
-        url = URL(f"{self.url}/{path}{'?' * bool(query)}{query}", encoded=True)
+        if query := quote(request.scope["query_string"], safe="%&=+[]:,/@"):
+            path = f"{path}?{query}"
         secret = token.encode()
         headers = [
             (name.decode(), value.decode(errors="replace"))
             for name, value in request.headers.raw
             if not (name in _NOT_SENT or name.startswith(_OUR_PREFIXES) or secret in value)
         ]
-        came_in = "x-api-key" if request.headers.get("x-api-key") == token else "authorization"
-        headers.append(self.dialect.key_header(self.key, came_in))
-        headers.append(("accept-encoding", "identity"))
+        return await self.send(request.method, path, headers, body)
+
+    async def send(
+        self, method: str, path: str, headers: list[tuple[str, str]], body: bytes | None = None
+    ) -> aiohttp.ClientResponse:
+        url = URL(f"{self.config.url}/{path}", encoded=True)
+        headers = [*headers, ("accept-encoding", "identity")]
+        if self.credential:
+            headers.append(self.credential.header)
         if body is not None:
             headers.append(("content-type", "application/json"))
         return await self.session.request(
-            request.method, url, headers=headers, data=body, allow_redirects=False
+            method, url, headers=headers, data=body, allow_redirects=False, proxy=_proxy_for(url)
         )
+
+    def record_error(self, error: str) -> None:
+        if self.credential and self.credential.is_callers_own:
+            error = f"{error} The call brought its own credential."
+        if not self.is_from_environment:
+            last_errors.record(self.config.name, error)
 
     def headers_of(self, response: aiohttp.ClientResponse) -> Headers:
         return [
@@ -78,27 +135,21 @@ class Upstream:
         ]
 
     def without_key(self, text: bytes) -> bytes:
-        is_secret = len(self.key) >= SHORTEST_SECRET
-        return text.replace(self.key.encode(), b"[provider key]") if is_secret else text
+        if self.credential and len(self.credential.secret) >= SHORTEST_SECRET:
+            return text.replace(self.credential.secret.encode(), b"[provider key]")
+        return text
 
 
-@asynccontextmanager
-async def connected() -> AsyncIterator[dict[str, Upstream]]:
-    """The sides that have a key."""
-    sides = {
-        "openai": (settings.SPENDGATE_OPENAI_URL, settings.SPENDGATE_OPENAI_KEY),
-        "anthropic": (settings.SPENDGATE_ANTHROPIC_URL, settings.SPENDGATE_ANTHROPIC_KEY),
-    }
-    async with aiohttp.ClientSession(
+def new_session() -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS),
         timeout=aiohttp.ClientTimeout(total=None, connect=CONNECT_SECONDS),
         cookie_jar=aiohttp.DummyCookieJar(),
-    ) as session:
-        upstreams = {}
-        for side, (url, key) in sides.items():
-            if key:
-                provider = await asyncio.to_thread(catalog.provider_at, url) or side
-                upstreams[side] = Upstream(
-                    DIALECTS[side], provider, str(URL(url)).rstrip("/"), key, session
-                )
-        yield upstreams
+    )
+
+
+def _proxy_for(url: URL) -> str | None:
+    if not settings.SPENDGATE_PROXY:
+        return None
+    is_direct = proxy_bypass_environment(url.authority, {"no": settings.SPENDGATE_NO_PROXY})
+    return None if is_direct else settings.SPENDGATE_PROXY

@@ -19,6 +19,9 @@ from tests.support import provider_shapes as shapes
 
 OPENAI_KEY = "sk-fake-openai-provider-key"
 ANTHROPIC_KEY = "sk-ant-fake-provider-key"
+# What a caller brings of its own, to a provider that lets it pass through.
+OWN_KEY = "sk-ant-api03-fake-callers-key"
+SUBSCRIPTION_TOKEN = "sk-ant-oat01-fake-subscription-token"
 
 # Dollars per million tokens, in and out. Any other model costs 2 and 10.
 PRICES = {
@@ -127,6 +130,8 @@ class Provider:
         route = request.path.removeprefix("/v1/")
         key = call.headers.get("x-api-key") or call.headers.get("authorization", "")[7:]
         side = {OPENAI_KEY: "openai", ANTHROPIC_KEY: "anthropic"}.get(key)
+        if key in (OWN_KEY, SUBSCRIPTION_TOKEN):
+            side = "anthropic"
         error = NO_CREDIT.get(side) if plan.out_of_credit else plan.error
         if error or not side:
             status, content = error or (401, {"error": {"message": "Wrong key."}})

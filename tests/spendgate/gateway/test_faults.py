@@ -13,11 +13,12 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from budgets.maintenance import overdue
-from budgets.models import Entry, Turn
+from budgets.models import Entry, Provider, Turn
 from budgets.rules.costs import Cost
 from budgets.store import writer
-from spendgate.gateway import turns
+from spendgate.gateway import turns, upstreams
 from spendgate.gateway.reservation import WorstCase
+from spendgate.gateway.upstreams import Upstream
 from tests.spendgate.gateway.calls import (
     CHAT,
     MESSAGES,
@@ -162,7 +163,9 @@ def while_open(agent, work):
 
     async def run():
         writer.writer.start()
-        await work(turns.OpenTurn(agent.key, turn, WorstCase("test")))
+        async with upstreams.new_session() as session:
+            upstream = Upstream(Provider(api="openai", prices="openai"), True, None, session)
+            await work(turns.OpenTurn(agent.key, turn, upstream, WorstCase("test")))
         await writer.writer.stop()
 
     with ThreadPoolExecutor() as pool:

@@ -1,0 +1,26 @@
+"""Prices for calls that the provider does not bill in dollars."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from budgets.pricing.prices import PriceList
+from budgets.pricing.usage import Usage
+from budgets.rules.costs import Cost
+
+
+class SubscriptionPrices(PriceList):
+    """The list price counts in `usd_list`, and nothing in `usd`."""
+
+    def cost(self, parts: Sequence[Usage], **options: Any) -> Cost:
+        return replace(super().cost(parts, **options), subscription=True)
+
+
+class FreePrices(PriceList):
+    """Tokens count, and cost nothing. So no price is a guess, and no model needs a rate."""
+
+    def cost(self, parts: Sequence[Usage], **options: Any) -> Cost:
+        priced = super().cost(parts, **options)
+        return replace(
+            priced, price=0, estimate=False, note="", guessed_model="", priced_as="", usage={}
+        )

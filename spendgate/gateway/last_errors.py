@@ -1,0 +1,43 @@
+"""Keeps what went wrong last at each provider, for its owners to see.
+
+The words are the gateway's own. A provider's message can quote a prompt or a credential.
+"""
+
+import asyncio
+from contextlib import suppress
+from http.client import responses
+
+from budgets.providers import registry
+from budgets.rules.errors import Unavailable
+from budgets.store.connections import in_thread
+
+# These are about one request, and say nothing about the provider.
+CALLERS_MISTAKES = (400, 409, 413, 422)
+
+_ADVICE = {
+    401: "Check the key.",
+    402: "Check the account's credit.",
+    403: "Check what the key is allowed to do.",
+    404: "Check the address, and the name of the model.",
+    407: "Check the name and password in SPENDGATE_PROXY.",
+    429: "The account is over a rate limit or a quota.",
+}
+
+_writes: set[asyncio.Task[None]] = set()
+
+
+def for_status(status: int) -> str:
+    answer = f"{status} {responses.get(status, '')}".strip()
+    return f"It answered {answer}. {_ADVICE.get(status, '')}".strip()
+
+
+def record(name: str, error: str) -> None:
+    """Writes behind the caller's answer, which it never holds up."""
+    task = asyncio.create_task(_write(name, error))
+    _writes.add(task)
+    task.add_done_callback(_writes.discard)
+
+
+async def _write(name: str, error: str) -> None:
+    with suppress(Unavailable):
+        await in_thread(registry.record_error, name, error)
