@@ -35,6 +35,15 @@ wire_api = "responses"
 # By default Codex runs three sub-agents at most.
 max_threads = 4
 """
+ON_A_TERMINAL_DEVICE = """
+import os, pty, sys, termios
+child, screen = pty.fork()
+if not child:
+    termios.tcsetwinsize(0, (50, 200))
+    os.execvp(sys.argv[1], sys.argv[1:])
+while True:
+    os.write(1, os.read(screen, 65536))
+"""
 NOTES, NOTE_BYTES = 120, 8000
 
 
@@ -52,7 +61,7 @@ class Session:
 
     @property
     def stdout(self):
-        return self._stdout.read_text()
+        return self._stdout.read_text(errors="replace")
 
     @property
     def stderr(self):
@@ -117,6 +126,10 @@ class Terminal:
         logs = self.folder / f"session-{len(self.sessions)}"
         self.sessions.append(Session(command, self.env | env, self.project, logs))
         return self.sessions[-1]
+
+    def start_full_screen(self, command):
+        """Start a program on a terminal device. Its `stdout` is what it drew, with escape codes."""
+        return self.start(["python", "-c", ON_A_TERMINAL_DEVICE, *command], TERM="xterm")
 
     def run(self, command, **env):
         return self.start(command, **env).finish()

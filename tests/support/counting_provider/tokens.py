@@ -12,7 +12,8 @@ from decimal import Decimal
 TOKEN = re.compile(r" ?[A-Za-z][a-z]{0,5}|[0-9]{1,3}| ?[!-/:-@\[-`{-~]{1,2}|\s{1,8}|.")
 TOKENS_AROUND_A_BLOCK = 3
 
-# Dollars per million tokens: input, cache read, cache write, one-hour cache write, output.
+# By the start of a model's name, in dollars per million tokens: input, cache read, cache write,
+# one-hour cache write and output.
 PRICES = {
     "claude-opus": ("4", "0.2", "5", "8", "20"),
     "claude-sonnet": ("2", "0.1", "2.5", "4", "10"),
@@ -20,6 +21,7 @@ PRICES = {
     "gpt-6.3-astra": ("8", "0.4", "10", "10", "40"),
     "gpt-6.2-sol": ("2", "0.1", "2.5", "2.5", "10"),
     "gpt-5": ("1.25", "0.125", "1.25", "1.25", "10"),
+    "": ("2", "0.2", "2.5", "4", "10"),
 }
 SENTENCE = (
     "the a of to in is it and that for with when each value returns function module request "
@@ -53,7 +55,7 @@ class Tokens:
         return self.input - self.cache_read - self.cache_write
 
     def cost(self, model):
-        [prices] = [prices for name, prices in PRICES.items() if model.startswith(name)]
+        prices = next(prices for name, prices in PRICES.items() if model.startswith(name))
         plain, read, write, write_for_an_hour, output = map(Decimal, prices)
         if self.is_cached_for_an_hour:
             write = write_for_an_hour

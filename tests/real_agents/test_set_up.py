@@ -1,0 +1,58 @@
+"""The set-up in docs/coding-agents.md, copied as it stands."""
+
+import json
+import re
+
+import pytest
+
+from tests.client.rows import rows
+from tests.real_agents.terminal import CODEX, TASK
+from tests.support.cast import Agent, answer, set_limit
+from tests.support.counting_provider import DONE
+from tests.support.installation import ROOT
+from tests.support.programs import eventually
+
+PAGE = (ROOT / "docs" / "coding-agents.md").read_text()
+# Escape codes move the cursor in place of spaces, so both are left out of comparisons.
+NOT_TEXT = re.compile(r"\x1b\[[0-9;?<>]*[A-Za-z]|\s")
+
+
+@pytest.fixture
+def key(audited):
+    return Agent("coder", wait_seconds=540).token
+
+
+@pytest.fixture
+def snippet(server, key):
+    def first_under(heading):
+        text = re.search(rf"(?s)# {heading}\n.*?```\w+\n(.*?)```", PAGE)[1]
+        return text.replace("http://127.0.0.1:8000", server.url).replace("sg_your_key", key)
+
+    return first_under
+
+
+def wait_to_see(session, text):
+    eventually(lambda: NOT_TEXT.sub("", text) in NOT_TEXT.sub("", session.stdout), 60)
+
+
+def test_claude_code_shows_that_it_waits_for_an_owner_and_then_goes_on(
+    terminal, snippet, provider, owner
+):
+    (terminal.home / ".claude" / "settings.json").write_text(snippet("Claude Code"))
+    trusted = {str(terminal.project): {"hasTrustDialogAccepted": True}}
+    first_start_done = {"hasCompletedOnboarding": True, "projects": trusted}
+    (terminal.home / ".claude.json").write_text(json.dumps(first_start_done))
+    set_limit("role coder day", "0.01")
+    provider.plan(steps=0, output_tokens=5)
+
+    session = terminal.start_full_screen(["claude", TASK])
+    wait_to_see(session, "waiting for an owner")
+    answer(owner, "amount", "50", confirmed=True)
+    wait_to_see(session, DONE)
+
+
+def test_codex_is_metered(terminal, snippet, provider, key):
+    (terminal.home / ".codex" / "config.toml").write_text(snippet("Codex"))
+    provider.plan(steps=0)
+    assert DONE in terminal.run(CODEX, SPENDGATE_KEY=key).stdout
+    assert [row.role for row in rows()] == ["coder"]
