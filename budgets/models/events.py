@@ -30,6 +30,15 @@ class Event(models.Model):
         PROVIDER_CHANGED = "provider.changed"
         PROVIDER_REMOVED = "provider.removed"
         RETENTION_CHANGED = "retention.changed"
+        PERSON_ADDED = "person.added"
+        PERSON_CHANGED = "person.changed"
+        PERSON_REMOVED = "person.removed"
+        LINK_MADE = "link.made"
+        LINK_WITHDRAWN = "link.withdrawn"
+        ROUTE_ADDED = "route.added"
+        ROUTE_CHANGED = "route.changed"
+        ROUTE_REMOVED = "route.removed"
+        CHANNEL_CHANGED = "channel.changed"
 
     at = models.DateTimeField()
     type = models.TextField()

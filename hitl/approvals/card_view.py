@@ -134,6 +134,7 @@ def _incident(
     ]
     if max(asked) > balance.asked:
         facts.append(f"An earlier call may need up to {show(max(asked), incident.unit)}.")
+    facts += dict.fromkeys(need.note for need in needs if need.note)
     culprit = (
         top_spender(tx, incident.budget) if incident.scope == "role" else next(iter(spenders), None)
     )

@@ -3,8 +3,10 @@
 import pytest
 
 from budgets.models import Incident
+from budgets.rules.amounts import to_amount
 from budgets.rules.errors import Invalid
 from budgets.store.transaction import read
+from budgets.turns.types import Reservation
 from hitl.approvals import answers, card_view
 from tests.support.browsing import client_of
 from tests.support.cast import answer, budget, open_cards, raise_to, set_limit, the_run
@@ -133,3 +135,10 @@ def test_the_dashboard_has_the_button_and_its_confirmation(agent, owner):
     assert "Yes, raise to $91,000.00" in web.post(path, form).text
     web.post(path, form | {"confirmed": "1"})
     assert budget("brain day")["limit"] == "91000.00"
+
+
+def test_the_card_says_what_the_refused_reservation_rests_on(agent):
+    set_limit("brain day", 1)
+    note = "This rests on a guessed price."
+    agent.ask(fit=lambda tx, balances: Reservation({"usd": to_amount(2)}, note=note))
+    assert view_of().facts[-1] == note
