@@ -11,12 +11,12 @@ from tests.support.programs import Postgres, postgres_program
 
 gc.set_threshold(10_000)
 
-OUTSIDE = ("SPENDGATE_", "TELEGRAM_", "OPENAI_", "ANTHROPIC_", "CELERY_", "PG")
+OUTSIDE = ("SPENDGATE_", "TELEGRAM_", "SLACK_", "EMAIL_", "OPENAI_", "ANTHROPIC_", "CELERY_", "PG")
 for name in list(os.environ):
     if name.startswith(OUTSIDE) or name in ("DATABASE_URL", "REDIS_URL"):
         del os.environ[name]
 
-os.environ["TELEGRAM_API_URL"] = NOWHERE
+os.environ["TELEGRAM_API_URL"] = os.environ["SLACK_API_URL"] = NOWHERE
 os.environ["SPENDGATE_OPENAI_URL"] = f"{NOWHERE}/v1"
 os.environ["SPENDGATE_ANTHROPIC_URL"] = NOWHERE
 os.environ["SPENDGATE_DATA"] = tempfile.mkdtemp(prefix="spendgate-test-")

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from spendgate.settings import environment
+from spendgate.settings import environment, mail
 from spendgate.settings.web import *  # noqa: F403
 
 DATA_FOLDER: Path = environment.data_folder()
@@ -11,6 +11,14 @@ REDIS_URL = environment.url("REDIS_URL", schemes=("redis", "rediss"))
 TELEGRAM_BOT_TOKEN = environment.text("TELEGRAM_BOT_TOKEN")
 TELEGRAM_HITL_CHAT_ID = environment.whole_number("TELEGRAM_HITL_CHAT_ID")
 TELEGRAM_API_URL = environment.url("TELEGRAM_API_URL", "https://api.telegram.org")
+TELEGRAM_HITL_TOPIC_ID = environment.whole_number("TELEGRAM_HITL_TOPIC_ID")
+
+SLACK_BOT_TOKEN = environment.text("SLACK_BOT_TOKEN")
+SLACK_APP_TOKEN = environment.text("SLACK_APP_TOKEN")
+SLACK_API_URL = environment.url("SLACK_API_URL", "https://slack.com/api")
+
+EMAIL_SERVER = mail.server(environment.text("EMAIL_URL"))
+EMAIL_FROM = mail.sender(environment.text("EMAIL_FROM"))
 
 SPENDGATE_OPENAI_KEY = environment.text("SPENDGATE_OPENAI_KEY")
 SPENDGATE_OPENAI_URL = environment.url("SPENDGATE_OPENAI_URL", "https://api.openai.com/v1")
@@ -42,6 +50,8 @@ LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Below WARNING, these log addresses that hold the bot token.
-    "loggers": {name: {"level": "WARNING"} for name in ("httpx", "httpcore", "telegram")},
+    # Below WARNING, these log addresses and payloads that hold tokens.
+    "loggers": {
+        name: {"level": "WARNING"} for name in ("httpx", "httpcore", "telegram", "slack_sdk")
+    },
 }

@@ -58,6 +58,7 @@ class Installation:
             "PYTHONUTF8": "1",
             "SPENDGATE_DATA": str(self.folder / "data"),
             "TELEGRAM_API_URL": NOWHERE,
+            "SLACK_API_URL": NOWHERE,
             "SPENDGATE_OPENAI_URL": f"{NOWHERE}/v1",
             "SPENDGATE_ANTHROPIC_URL": NOWHERE,
             **{name: str(value) for name, value in settings.items()},
