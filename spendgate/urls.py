@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from spendgate.dashboard.common import frame
-from spendgate.dashboard.inbox import cards, freezes, history, queue, runs, start
+from spendgate.dashboard.inbox import cards, freezes, history, open_turns, queue, runs, start
 from spendgate.dashboard.settings import signin
 
 urlpatterns = [
@@ -15,6 +15,8 @@ urlpatterns = [
     path("runs", runs.runs, name="runs"),
     path("runs/<id>", runs.run, name="run"),
     path("runs/<id>/act", runs.act, name="run-act"),
+    path("turns", open_turns.turns, name="open-turns"),
+    path("turns/<id>/free", open_turns.free, name="turn-free"),
     path("freeze", freezes.set_frozen, {"is_frozen": True}, name="freeze"),
     path("unfreeze", freezes.set_frozen, {"is_frozen": False}, name="unfreeze"),
     path("history", history.history, name="history"),

@@ -1,28 +1,12 @@
 """Writes ledger rows, and with them the totals that they count in."""
 
-from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from budgets.models import Entry, Share, Total
-from budgets.models.ledger import FOREVER
-from budgets.rules.amounts import DOLLAR_UNITS, add_to
+from budgets.models import Entry, Share, Turn
+from budgets.rules.amounts import add_to
 from budgets.rules.costs import Cost
-from budgets.rules.errors import Invalid
 from budgets.store.transaction import Place, Transaction
-
-MAX_UNITS = 64
-
-
-def check_units(tx: Transaction, amounts: Mapping[str, int], field: str) -> None:
-    """Every turn reads the brain's totals, which hold every unit, so their number is bounded."""
-    brain = tx.total(Total.key_of(FOREVER, "brain", ""))
-    unseen = amounts.keys() - brain.spent.keys() - set(DOLLAR_UNITS)
-    if unseen and len({*brain.spent, *brain.reserved, *unseen}) > MAX_UNITS:
-        unseen -= {*brain.reserved, *(slot.unit for slot in tx.config.limits)}
-        if unseen:
-            message = f'"{min(unseen)}" is new, and {MAX_UNITS} units are in use, which is the most'
-            raise Invalid(message, field=field)
 
 
 def post(
@@ -62,6 +46,16 @@ def post(
     share = tx.shares.get(key) or Share(key, day, place.role, place.scenario, cost.model, {})
     add_to(tx.shares.save(share).spent, amounts)
     return entry
+
+
+def expiry_estimate(tx: Transaction, turn: Turn) -> int | None:
+    """The id of the row that charged a turn for running out of time, if it stands."""
+    if turn.state != Turn.State.EXPIRED or not turn.cost:
+        return None
+    # The row may be of this very transaction, and gets its id when it is written.
+    tx.flush()
+    rows = Entry.objects.filter(at=turn.at, turn=turn.id, source=Entry.Source.EXPIRY)
+    return rows.values_list("id", flat=True).first()
 
 
 def want_rows(tx: Transaction, place: Place, at: datetime, model: str) -> None:

@@ -1,4 +1,4 @@
-"""A budget's refusals in one period, gathered into one question for a person."""
+"""A budget's refusals in one period, gathered into one incident for a card."""
 
 from datetime import timedelta
 
@@ -16,8 +16,11 @@ ATTENDED_GAP = timedelta(minutes=10)
 def record(
     tx: Transaction, balance: Balance, need: Need, *, attended: bool = False, counts: bool = True
 ) -> Incident:
-    """Join the refusal to the budget's stop, or open one. A cancelled stop takes it quietly."""
+    """Join the refusal to the budget's incident, or open one. A cancelled one takes it quietly."""
     warnings.ran_out(tx, balance, need)
+    if balance.held:
+        for ancestor in tx.turns.get_all(need.ancestors):
+            tx.turns.save(ancestor).blocks_sub_agent = True
     incident = current(tx, balance)
     if incident is None:
         incident = _open(tx, balance)
@@ -39,7 +42,7 @@ def record(
 
 
 def current(tx: Transaction, balance: Balance) -> Incident | None:
-    """The budget's stop that waits for an answer, or that was cancelled and still mutes it."""
+    """The budget's incident that waits for an answer, or that was cancelled and still mutes it."""
     incident = tx.incidents.get(latest_id(tx, balance))
     return (
         incident if incident and (incident.is_pending or incident.muted_up_to is not None) else None
@@ -51,7 +54,7 @@ def latest_id(tx: Transaction, balance: Balance) -> str:
 
 
 def balance_behind(tx: Transaction, incident: Incident) -> Balance | None:
-    """Where the stop's budget stands now, for the latest turn that it refused."""
+    """Where the incident's budget stands now, for the latest turn that it refused."""
     balances = balances_for(tx, Need(**incident.need))
     return next((balance for balance in balances if balance.budget == incident.budget), None)
 

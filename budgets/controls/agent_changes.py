@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from budgets import keys
-from budgets.accounting.ledger import MAX_UNITS
+from budgets.accounting import units
 from budgets.approvals import agent_requests
 from budgets.controls import apply_limits
 from budgets.models import Key, Request
@@ -26,11 +26,11 @@ def dry_run(tx: Transaction, key: Key, change: Change) -> Preview:
     keys.check_live(tx, key)
     keys.check_scope(key, change.slot.scope, change.slot.name)
     preview = apply_limits.preview(tx, change)
-    if len(preview.new.limits) > max(len(preview.old.limits), MAX_LIMITS):
+    # A bound key has only its own few names to limit, and other keys cannot take those from it.
+    is_bound = key.roles or key.scenario
+    if not is_bound and len(preview.new.limits) > max(len(preview.old.limits), MAX_LIMITS):
         raise Invalid(f"There are {MAX_LIMITS:,} limits, and an agent cannot add more.")
-    units = {slot.unit for slot in preview.old.limits}
-    if change.slot.unit not in units and len(units) >= MAX_UNITS:
-        raise Invalid(f"{MAX_UNITS} units have limits, and an agent cannot add more", field="unit")
+    units.check_units(tx, {change.slot.unit: 0}, "unit", key)
     return preview
 
 
@@ -44,5 +44,7 @@ def propose(
     if preview.diff and not key.may_tighten:
         message = "This key may not tighten limits. An owner can make one that may."
         raise Rejected("forbidden", message)
+    if preview.diff:
+        units.note_units(tx, key, [change.slot.unit])
     apply_limits.commit(tx, Actor(key.name, channel), change)
     return Proposal(preview)

@@ -33,7 +33,12 @@ def correct(tx: Transaction, actor: Actor, entry_id: int, price: int, note: str)
     if price == was:
         raise Invalid(f"The row already comes to {show(was, exact=True)}.")
     cost = Cost(price - was, entry.subscription, {}, entry.provider, entry.model, note=note)
-    columns = {"turn": entry.turn, "kind": entry.kind, "corrects": entry.id}
+    columns = {
+        "turn": entry.turn,
+        "kind": entry.kind,
+        "corrects": entry.id,
+        "restates": entry.restates or entry.id,
+    }
     correction = ledger.post(tx, entry, entry.at, cost, Entry.Source.CORRECTION, **columns)
     figures = f"from {show(was, exact=True)} to {show(price, exact=True)}"
     data = {"entry": entry.id, "before": to_text(was), "after": to_text(price), "note": note}

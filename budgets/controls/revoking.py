@@ -1,14 +1,15 @@
 """Revoking a key: it stops working, and what it left waiting ends with it."""
 
 from budgets.approvals import agent_requests
-from budgets.models import Event, Key, Request
+from budgets.models import Event, Key, Request, Turn
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Rejected, at_field
 from budgets.rules.names import clean_name
 from budgets.store.transaction import Transaction
 
 
-def revoke(tx: Transaction, actor: Actor, name: str) -> None:
+def revoke(tx: Transaction, actor: Actor, name: str) -> list[Turn]:
+    """Returns the turns whose leases it has ended."""
     with at_field("name"):
         name = clean_name(name)
     key = Key.objects.filter(name=name, revoked_at=None).first()
@@ -20,3 +21,14 @@ def revoke(tx: Transaction, actor: Actor, name: str) -> None:
     tx.rules_changed()
     for request in Request.objects.filter(key=key, status=Request.Status.PENDING):
         agent_requests.expire_if_outdated(tx, request)
+    return _end_leases(tx, key)
+
+
+def _end_leases(tx: Transaction, key: Key) -> list[Turn]:
+    """The next sweep or busy turn expires them. The gateway settles its own calls as usual."""
+    turns = tx.turns.select(
+        Turn.objects.filter(key=key.name, provider="", expires_at__isnull=False)
+    )
+    for turn in turns:
+        tx.turns.save(turn).expires_at = tx.now
+    return turns

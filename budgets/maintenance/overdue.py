@@ -7,9 +7,9 @@ from django.db.models import QuerySet
 from budgets.approvals import lifecycle
 from budgets.models import Incident, Run
 from budgets.runs import states
-from budgets.runs.resuming import review
+from budgets.runs.resuming import ROOM_AGAIN, review
 from budgets.store.transaction import Transaction, locked, read
-from budgets.turns import expiry
+from budgets.turns import busy_budgets, expiry
 
 # A card outlives its window by this much, so that a late answer is told what happened.
 CARD_GRACE = timedelta(minutes=10)
@@ -25,12 +25,17 @@ def sweep() -> None:
                 lifecycle.close(tx, incident, Incident.Status.EXPIRED, outcome)
             for run in tx.runs.select(_abandoned_runs(tx.now)):
                 states.make_ready(tx, run, "its runner has gone silent")
+            tx.flush()
+            busy_budgets.tell_owners(tx)
             if tx.brain.review_due:
-                review(tx, "the budget has room again")
+                review(tx, ROOM_AGAIN)
 
 
 def _has_work(tx: Transaction) -> bool:
-    due = (find(tx.now).exists() for find in (expiry.due, _expired_incidents, _abandoned_runs))
+    due = (
+        find(tx.now).exists()
+        for find in (expiry.due, busy_budgets.due, _expired_incidents, _abandoned_runs)
+    )
     return tx.brain.review_due or bool(tx.calendar.unstored) or any(due)
 
 

@@ -1,7 +1,11 @@
 import json
+from datetime import datetime
 from typing import Any
 
 from django.db import models
+from django.utils import timezone
+
+from budgets.rules.amounts import Amounts
 
 
 class Run(models.Model):
@@ -73,6 +77,24 @@ class Run(models.Model):
     @property
     def has_ended(self) -> bool:
         return self.state not in self.UNFINISHED
+
+    @property
+    def is_idle(self) -> bool:
+        return self.state == self.State.RUNNING and not (
+            self.idle_at and self.idle_at > timezone.now()
+        )
+
+    @classmethod
+    def active(cls, now: datetime) -> models.Q:
+        """Selects the unfinished runs that are not idle."""
+        return models.Q(state__in=[cls.State.PAUSED, cls.State.READY]) | models.Q(idle_at__gt=now)
+
+    @property
+    def release_allowance(self) -> Amounts:
+        """By how much a release would let sub-agents pass budgets, in each unit."""
+        refused = self.need.get("amounts", {})
+        units = {*refused, *self.dearest_turn}
+        return {unit: max(refused.get(unit, 0), self.dearest_turn.get(unit, 0)) for unit in units}
 
 
 class Payload(models.Model):

@@ -102,12 +102,13 @@ def _read(columns: tuple[Any, ...], unit: str, limit: Limit) -> tuple[int, int, 
 
 
 def _runs(tx: Transaction, search: Search) -> tuple[list[status.Subject], bool]:
-    """The newest unfinished runs. Callers that never end theirs can leave any number of them."""
+    """The newest active runs, of which there can be any number."""
     if search.scope not in ("", "run") or search.window not in ("", *RUN_WINDOWS):
         return [], False
+    active = Run.objects.filter(Run.active(tx.now))
     by_state = [
         list(newest.values_list("scenario", "id")[: RUNS_PER_STATE + 1])
-        for newest in (Run.objects.filter(state=s).order_by("-created_at") for s in Run.UNFINISHED)
+        for newest in (active.filter(state=s).order_by("-created_at") for s in Run.UNFINISHED)
     ]
     runs = {pair for pairs in by_state for pair in pairs[:RUNS_PER_STATE]}
     if search.text:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django.db.models import Q, QuerySet
+
 from budgets import keys
 from budgets.accounting.balances import balances_in, limits_of, total_key
 from budgets.approvals import incidents
@@ -30,10 +32,17 @@ def names(tx: Transaction, scope: str) -> list[str]:
 def subjects(
     tx: Transaction, scope: str = "", name: str = "", run: str = "", own: Key | None = None
 ) -> list[Subject]:
-    """The brain, the roles, the scenarios and the unfinished runs, narrowed by what is given.
+    """The brain, the roles, the scenarios and the active runs, narrowed by what is given.
 
     With `own`, they are only the brain and those of that key's binding.
     """
+    runs = _runs(tx, scope, name, run, own).values_list("scenario", "id")
+    return [*_shared_subjects(tx, scope, name, run, own), *(("scenario", *pair) for pair in runs)]
+
+
+def _shared_subjects(
+    tx: Transaction, scope: str, name: str, run: str, own: Key | None
+) -> list[Subject]:
     found: list[Subject] = []
     if not run:
         found += [("brain", "", "")] if scope in ("", "brain") and not name else []
@@ -45,12 +54,15 @@ def subjects(
                 found += [(kind, each, "") for each in sorted(known) if name in ("", each)]
     if own:
         found = [each for each in found if keys.is_own_scope(own, each[0], each[1])]
-    if scope in ("", "scenario"):
-        runs = keys.held_runs(own) if own else Run.objects.all()
-        runs = runs.filter(id=run) if run else runs.filter(state__in=Run.UNFINISHED)
-        runs = runs.filter(scenario=name) if name else runs
-        found += sorted(("scenario", *pair) for pair in runs.values_list("scenario", "id"))
     return found
+
+
+def _runs(tx: Transaction, scope: str, name: str, run: str, own: Key | None) -> QuerySet[Run]:
+    if scope not in ("", "scenario"):
+        return Run.objects.none()
+    runs = keys.held_runs(own) if own else Run.objects.all()
+    runs = runs.filter(id=run) if run else runs.filter(Run.active(tx.now))
+    return (runs.filter(scenario=name) if name else runs).order_by("scenario", "id")
 
 
 def balances(tx: Transaction, subjects: Iterable[Subject]) -> list[Balance]:
@@ -75,8 +87,17 @@ def page(
 ) -> tuple[list[dict[str, Any]], str | None]:
     """One page of entries, and the cursor of the next."""
     start = _read_cursor(after)
-    rest = [s for s in subjects(tx, scope, name, run, own) if _position(s) > start]
-    rest = [s for s in rest if s[2] or tx.config.limits_of(s[0], s[1])]
+    rest: list[Subject] = []
+    runs = _runs(tx, scope, name, run, own)
+    if start.startswith("1\n"):
+        scenario, _, run_id = start.removeprefix("1\nscenario\n").partition("\n")
+        runs = runs.filter(Q(scenario__gt=scenario) | Q(scenario=scenario, id__gt=run_id))
+    else:
+        shared = _shared_subjects(tx, scope, name, run, own)
+        rest = [s for s in shared if _position(s) > start and tx.config.limits_of(s[0], s[1])]
+    rest += [
+        ("scenario", *pair) for pair in runs.values_list("scenario", "id")[: PAGE_SUBJECTS + 1]
+    ]
     entries = [entry(tx, balance) for balance in balances(tx, rest[:PAGE_SUBJECTS])]
     has_more = len(rest) > PAGE_SUBJECTS
     return entries, _position(rest[PAGE_SUBJECTS - 1]).encode().hex() if has_more else None
@@ -115,6 +136,7 @@ def _position(subject: Subject) -> str:
 
 def _read_cursor(cursor: str) -> str:
     try:
-        return bytes.fromhex(cursor).decode()
+        # PostgreSQL would refuse a NUL, which no cursor of ours holds.
+        return bytes.fromhex(cursor).decode().replace("\0", "")
     except ValueError:
         raise Invalid('must be the "next" of an earlier page', field="after") from None

@@ -11,6 +11,7 @@ Amounts = dict[str, int]
 
 DOLLAR_UNITS = ("usd", "usd_list")
 COUNTED_UNITS = ("turns", "attempts")
+BUILT_IN_UNITS = (*DOLLAR_UNITS, "tokens", *COUNTED_UNITS)
 ONE = 1000
 MAX_DOLLARS = 10**8
 MAX_OTHER = 10**14

@@ -3,7 +3,9 @@
 from budgets.accounting.balances import Need, frozen_subjects
 from budgets.models import Event, Run
 from budgets.rules.actors import Actor
+from budgets.rules.amounts import show
 from budgets.rules.errors import Rejected
+from budgets.rules.limits import Budget
 from budgets.runs import resuming, states
 from budgets.store.transaction import Transaction
 
@@ -16,16 +18,29 @@ def resume(tx: Transaction, actor: Actor, run_id: str, revision: int) -> Run:
 
 
 def release(tx: Transaction, actor: Actor, run_id: str, revision: int) -> Run:
-    """Buy the run one turn, with its sub-agents, past every budget."""
+    """Buy the run one turn past every budget, and an allowance for that turn's sub-agents."""
     run = _paused_as_seen(tx, run_id, revision)
     need = Need(**run.need) if run.need else Need(run.role, run.scenario)
     if frozen := frozen_subjects(tx, need):
         message = f"A release does not pass a freeze. Unfreeze {' and '.join(frozen)} first."
         raise Rejected("frozen", message)
-    run.released, run.message = True, ""
+    run.released, run.allowance, run.message = True, run.release_allowance, ""
     states.emit(tx, run, Event.Type.RUN_RELEASED, "was released for one turn", actor)
     states.make_ready(tx, run, "it was released")
     return run
+
+
+def release_terms(run: Run) -> str:
+    """What releasing a paused run would allow. Show it wherever a release is offered."""
+    allowance = run.release_allowance
+    amounts = [show(allowance.get("usd", 0))]
+    for unit in sorted({Budget(*budget).unit for budget in run.blocked_by} - {"usd", "attempts"}):
+        amount = show(allowance.get(unit, 0), unit)
+        amounts.append(f"{amount} at list price" if unit == "usd_list" else amount)
+    return (
+        "A release lets one turn start past every budget. For up to an hour, its sub-agents "
+        f"together may pass them by {' and '.join(amounts)}."
+    )
 
 
 def accept_partial(tx: Transaction, actor: Actor, run_id: str, revision: int | None = None) -> Run:

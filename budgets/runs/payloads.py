@@ -3,6 +3,9 @@
 import json
 from typing import Any
 
+from django.db.models import QuerySet
+from django.db.models.functions import Length
+
 from budgets.models import Payload, Run, Turn
 from budgets.rules.errors import Invalid, Rejected
 from budgets.store.transaction import Transaction
@@ -10,6 +13,8 @@ from budgets.store.transaction import Transaction
 MAX_BYTES = 256 * 1024
 MAX_STEPS = 10_000
 MAX_QUEUED = 100
+# Values are decoded while others wait, so one answer holds about this much of them at most.
+MAX_CHARACTERS_AT_ONCE = 1024 * 1024
 
 
 def encode(value: Any, field: str) -> str:
@@ -47,9 +52,23 @@ def check_room(run: Run, kind: str, most: int) -> None:
         raise Rejected("too_large", message)
 
 
+def first_batch(payloads: QuerySet[Payload], most: int) -> tuple[QuerySet[Payload], bool]:
+    """The oldest of them that fit in one answer, and whether there are more."""
+    sizes = list(payloads.order_by("id").values_list("id", Length("body"))[: most + 1])
+    ids, total = [], 0
+    for id, size in sizes[:most]:
+        total += size
+        if total <= MAX_CHARACTERS_AT_ONCE:
+            ids.append(id)
+    return Payload.objects.filter(id__in=ids).order_by("id"), len(ids) < len(sizes)
+
+
 def hand_over_input(tx: Transaction, run: Run, turn: Turn) -> None:
-    Payload.objects.filter(run=run.id, kind=Payload.Kind.INPUT, turn="").update(turn=turn.id)
-    turn.took_input, run.has_input = True, False
+    """What does not fit in one answer stays queued for the turn after."""
+    queued = Payload.objects.filter(run=run.id, kind=Payload.Kind.INPUT, turn="")
+    batch, run.has_input = first_batch(queued, MAX_QUEUED)
+    batch.update(turn=turn.id)
+    turn.took_input = True
     tx.runs.save(run)
 
 

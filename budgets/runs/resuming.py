@@ -11,6 +11,8 @@ from budgets.rules.verdict import Verdict
 from budgets.runs import states
 from budgets.store.transaction import Transaction
 
+ROOM_AGAIN = "the budget has room again"
+
 
 def review(tx: Transaction, why: str, *, raised_from_card: Budget | None = None) -> None:
     """`why` ends a sentence in the history, such as "a limit was raised"."""

@@ -1,15 +1,19 @@
 """The moves between a run's states. Each one is an event, and a new revision of the run."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from budgets.accounting.balances import Need
 from budgets.approvals import lifecycle
 from budgets.models import Event, Incident, Request, Run, Total
 from budgets.models.ledger import FOREVER
 from budgets.rules.actors import NOBODY, Actor
+from budgets.rules.amounts import Amounts
 from budgets.rules.errors import Rejected
 from budgets.rules.verdict import Balance
 from budgets.store.transaction import Transaction
+
+# Many callers never end their runs. After this long with nothing under way, lists leave one out.
+IDLE_AFTER = timedelta(hours=1)
 
 
 def get(tx: Transaction, run_id: str) -> Run:
@@ -86,7 +90,31 @@ def renew_lease(tx: Transaction, run: Run) -> None:
     is_leased = run.state == Run.State.RUNNING and run.lease_seconds and run.kind == "workflow"
     seconds = run.lease_seconds or 0
     run.lease_expires_at = tx.now + timedelta(seconds=seconds) if is_leased else None
+    run.idle_at = run.idle_at if run.state == Run.State.RUNNING else None
+    note_activity(tx, run, run.lease_expires_at)
     tx.runs.save(run)
+
+
+def note_activity(tx: Transaction, run: Run, until: datetime | None = None) -> None:
+    """The run has work now, or up to `until`."""
+    if run.state != Run.State.RUNNING:
+        return
+    idle_at = (until or tx.now) + IDLE_AFTER
+    # Only in steps, so that a busy run's row is not written with each of its turns.
+    if run.idle_at is None or idle_at - run.idle_at > IDLE_AFTER / 6:
+        run.idle_at = idle_at
+        tx.runs.save(run)
+
+
+def note_cost(tx: Transaction, run: Run, cost: Amounts) -> None:
+    """Keep the cost of the run's dearest turn, on which the allowance of a release rests."""
+    if dearer := {unit: a for unit, a in cost.items() if a > run.dearest_turn.get(unit, 0)}:
+        was = run.release_allowance
+        run.dearest_turn |= dearer
+        if run.state == Run.State.PAUSED and run.release_allowance != was:
+            # An owner who has seen the smaller allowance must look again before releasing.
+            run.revision += 1
+        tx.runs.save(run)
 
 
 def end(tx: Transaction, run: Run, state: str, message: str = "", actor: Actor = NOBODY) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from budgets.models import Brain, Freeze, Key, Period, Provider, StoredLimit, StoredRate
+from budgets.models import Brain, Freeze, Key, Period, Provider, StoredLimit, StoredRate, Unit
+from budgets.rules.amounts import BUILT_IN_UNITS
 from budgets.rules.limits import Config, Limit, Slot
 from budgets.rules.rates import Rate
 from budgets.rules.windows import CALENDAR_WINDOWS
@@ -20,6 +21,8 @@ class CachedConfig:
     # The latest two of each window.
     periods: tuple[Period, ...] = ()
     providers: Mapping[str, Provider] = field(default_factory=dict)
+    # The units that are built in, have a limit, or have been used.
+    units: frozenset[str] = frozenset(BUILT_IN_UNITS)
 
 
 _latest = CachedConfig()
@@ -53,5 +56,12 @@ def _load(brain: Brain) -> CachedConfig:
         frozen=frozenset(Freeze.objects.values_list("scope", "name")),
         keys={key.digest: key for key in Key.objects.filter(revoked_at=None)},
         periods=tuple(p for window in CALENDAR_WINDOWS for p in newest.filter(window=window)[:2]),
+        units=frozenset(
+            [
+                *BUILT_IN_UNITS,
+                *(slot.unit for slot in limits),
+                *Unit.objects.values_list("name", flat=True),
+            ]
+        ),
         providers={provider.name: provider for provider in Provider.objects.order_by("name")},
     )

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
@@ -11,7 +12,18 @@ from typing import Any, Protocol
 from django.db import transaction
 from django.utils import timezone
 
-from budgets.models import Brain, Entry, Event, Incident, Run, Session, Share, Total, Turn
+from budgets.models import (
+    Brain,
+    BusyBudget,
+    Entry,
+    Event,
+    Incident,
+    Run,
+    Session,
+    Share,
+    Total,
+    Turn,
+)
 from budgets.models.ledger import FOREVER, LEADERS
 from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.names import new_id
@@ -21,6 +33,7 @@ from budgets.store.calendar import Calendar
 
 # Called after a commit that wrote events. They must return at once.
 event_listeners: list[Callable[[], None]] = []
+_current: "ContextVar[Transaction | None]" = ContextVar("transaction", default=None)
 
 
 class Place(Protocol):
@@ -58,6 +71,10 @@ class Transaction:
 
     def __init__(self, brain: Brain, kept: HotRows | None = None) -> None:
         self.now = timezone.now()
+        self.start_from(brain, kept)
+
+    def start_from(self, brain: Brain, kept: HotRows | None = None) -> None:
+        """Forget every row that has been read, and every change that has not been written."""
         self.brain = brain
         self.hot = kept if kept and kept.stamp == brain.stamp else HotRows(brain.stamp)
         self.totals, self.shares, self.runs = self.hot.totals, self.hot.shares, self.hot.runs
@@ -66,6 +83,7 @@ class Transaction:
         self.attempts = Rows(Turn, by="opens_attempt")
         self.reports = Rows(Entry, by="report")
         self.incidents = Rows(Incident)
+        self.busy_budgets = Rows(BusyBudget)
         self.entries: list[Entry] = []
         self.has_expired_turns = False
         self._events: list[Event] = []
@@ -140,7 +158,15 @@ class Transaction:
         if self._saves != self.hot.saves:
             self.brain.stamp = self.hot.stamp = new_id()
             self.save_brain()
-        seen = self.totals, self.shares, self.sessions, self.turns, self.runs, self.incidents
+        seen = (
+            self.totals,
+            self.shares,
+            self.sessions,
+            self.turns,
+            self.runs,
+            self.incidents,
+            self.busy_budgets,
+        )
         brain = [self.brain] * self._brain_changed
         bulk_sql.store(*(rows.take_changed() for rows in seen), self.entries, self._events, brain)
         if self._events:
@@ -168,16 +194,49 @@ def _total_keys(
 
 @contextmanager
 def locked(kept: HotRows | None = None) -> Iterator[Transaction]:
-    """Take the one lock. The book is on disk when the block ends. Make no network call inside."""
+    """Take the one lock. All is on disk when the block ends. Make no network call inside.
+
+    Inside another such block it gives the same transaction, so that neither overwrites the other.
+    """
+    if outer := _current.get():
+        with _nested(outer):
+            yield outer
+        return
     # On SQLite, beginning the transaction is what takes the lock.
     with transaction.atomic():
-        if not (found := bulk_sql.load(Brain, "id", [1], lock=True)):
-            Brain.objects.bulk_create([Brain()], ignore_conflicts=True)
-            found = bulk_sql.load(Brain, "id", [1], lock=True)
-        tx = Transaction(found[0], kept)
-        tx.store_periods()
-        yield tx
-        tx.flush()
+        tx = Transaction(_lock_brain(), kept)
+        token = _current.set(tx)
+        try:
+            tx.store_periods()
+            yield tx
+            tx.flush()
+        except BaseException:
+            # Whoever has kept these rows must not use what was never written.
+            tx.hot.stamp = ""
+            raise
+        finally:
+            _current.reset(token)
+
+
+@contextmanager
+def _nested(tx: Transaction) -> Iterator[None]:
+    """If the block fails, only its own changes are undone."""
+    tx.flush()
+    try:
+        with transaction.atomic():
+            yield
+            tx.flush()
+    except Exception:
+        tx.hot.stamp = ""
+        tx.start_from(_lock_brain())
+        raise
+
+
+def _lock_brain() -> Brain:
+    if not (found := bulk_sql.load(Brain, "id", [1], lock=True)):
+        Brain.objects.bulk_create([Brain()], ignore_conflicts=True)
+        found = bulk_sql.load(Brain, "id", [1], lock=True)
+    return found[0]
 
 
 def read() -> Transaction:

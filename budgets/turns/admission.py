@@ -13,7 +13,7 @@ from datetime import timedelta
 from functools import partial
 
 from budgets import keys
-from budgets.accounting import ledger, warnings
+from budgets.accounting import units, warnings
 from budgets.accounting.balances import Need, balance_of, balances_at, frozen_subjects, weigh
 from budgets.models import Key, Run, Turn
 from budgets.rules.amounts import COUNTED_UNITS, ONE, add_to
@@ -23,7 +23,7 @@ from budgets.rules.verdict import Balance, Verdict
 from budgets.runs import payloads, resuming, states
 from budgets.store.transaction import Transaction
 from budgets.store.writer import Command, writer
-from budgets.turns import expiry, placement, settlement
+from budgets.turns import expiry, placement, releases, settlement
 from budgets.turns.refusals import Refusing
 from budgets.turns.types import Admitted, Ask, Refusal, Reservation, conflict
 from budgets.turns.waiting import watch
@@ -119,7 +119,7 @@ def _decide(
     if run := tx.runs.get(need.run):
         states.check_unfinished(run)
         states.check_lease(run, ask.lease)
-    ledger.check_units(tx, ask.reserve, "reserve")
+    units.check_units(tx, ask.reserve, "reserve", key)
 
     # What does it need, and where do its budgets stand?
     attempt = _new_attempt(tx, ask, need.run)
@@ -133,17 +133,22 @@ def _decide(
     refuse = Refusing(tx, need, run, attended, will_wait, has_asked, key.digest, is_priced)
     if frozen := frozen_subjects(tx, need):
         return refuse.frozen(frozen)
-    is_covered = _is_under_release(tx, need.ancestors)
-    if run and not is_covered and _stays_paused(tx, run):
+    released_above = releases.released_ancestors(tx, need)
+    if run and not released_above and _stays_paused(tx, run):
         return refuse.paused(run)
-    is_released = bool(run and run.released and not is_covered)
-    if not (is_covered or is_released):
-        if spent := [balance for balance in balances if balance.verdict is Verdict.REFUSED]:
-            return refuse.spent(spent)
-        if busy := [balance for balance in balances if balance.verdict is Verdict.BUSY]:
-            return refuse.busy(busy)
+    blocking = [balance for balance in balances if balance.verdict is not Verdict.FITS]
+    cover = next((turn for turn in released_above if releases.covers(turn, blocking)), None)
+    is_released = bool(run and run.released and not cover)
+    if blocking and not (cover or is_released):
+        spent = [balance for balance in blocking if balance.verdict is Verdict.REFUSED]
+        return refuse.spent(spent) if spent else refuse.busy(blocking)
 
-    turn = _open_turn(tx, ask, need, attempt, is_released)
+    turn = _open_turn(tx, key, ask, need, attempt)
+    if blocking and cover:
+        turn.covered_by = cover.id
+        releases.draw(tx, turn, need.amounts)
+    if run and is_released:
+        turn.released, turn.allowance = True, run.allowance
     if run:
         _join_run(tx, key, run, turn, ask.lease)
     _warn_of_counts(tx, need, balances)
@@ -200,18 +205,15 @@ def _reservation(tx: Transaction, ask: Ask, balances: list[Balance]) -> Reservat
     return Reservation(ask.worst_case(tx) if ask.worst_case else ask.reserve)
 
 
-def _is_under_release(tx: Transaction, ancestors: list[str]) -> bool:
-    return any(t.released and t.state == Turn.State.OPEN for t in tx.turns.get_all(ancestors))
-
-
 def _stays_paused(tx: Transaction, run: Run) -> bool:
-    # A window may have turned before any worker has noticed.
+    # A window may have turned, or a lease run out, before any worker has noticed.
     if tx.brain.review_due and run.pause_reason == "budget" and not run.manual:
-        resuming.recheck(tx, run, "a new window began")
+        resuming.recheck(tx, run, resuming.ROOM_AGAIN)
     return run.state == Run.State.PAUSED
 
 
-def _open_turn(tx: Transaction, ask: Ask, need: Need, attempt: str | None, released: bool) -> Turn:
+def _open_turn(tx: Transaction, key: Key, ask: Ask, need: Need, attempt: str | None) -> Turn:
+    units.note_units(tx, key, need.amounts)
     turn = Turn(
         id=ask.id,
         at=tx.now,
@@ -228,11 +230,12 @@ def _open_turn(tx: Transaction, ask: Ask, need: Need, attempt: str | None, relea
         charge_on_expiry=ask.charge_on_expiry,
         provider=ask.provider,
         model=ask.model,
-        released=released,
+        released=False,
         took_input=False,
         cost={},
         ask_digest=ask.digest(need.role),
         cost_digest="",
+        key=key.name,
     )
     counted = turn.counted
     for total in tx.totals_to_change(turn, turn.at):
@@ -247,11 +250,14 @@ def _join_run(tx: Transaction, key: Key, run: Run, turn: Turn, lease: int | None
     if turn.released or not run.has_turns:
         run.released, run.has_turns, run.role = False, True, run.role or turn.role
         tx.runs.save(run)
+    if turn.released:
+        run.allowance = {}
     if run.state == Run.State.READY:
         if lease is None:
             states.take_up(tx, run, "", None)
         else:
             states.go_on(tx, run)
+    states.note_activity(tx, run, turn.expires_at)
     # The gateway has no way to show input to its caller.
     if run.has_input and keys.holds_run(key, run) and not (turn.ancestors or turn.provider):
         payloads.hand_over_input(tx, run, turn)

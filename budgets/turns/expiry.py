@@ -1,15 +1,17 @@
-"""A reservation is a lease. It ends when its turn does, or when its time runs out."""
+"""Turns that end without a word from their caller: a lease runs out, or an owner frees it."""
 
 from datetime import datetime
 
 from django.db.models import QuerySet
 
-from budgets.accounting import ledger, warnings
-from budgets.models import Entry, Turn
-from budgets.rules.amounts import DOLLAR_UNITS, Amounts, add_to
-from budgets.rules.costs import Cost
-from budgets.runs import payloads
+from budgets.accounting import ledger
+from budgets.models import Entry, Event, Turn
+from budgets.rules.actors import Actor
+from budgets.rules.amounts import to_texts
+from budgets.rules.errors import Rejected
+from budgets.runs import payloads, resuming
 from budgets.store.transaction import Transaction
+from budgets.turns import settlement
 
 EXPIRY_BATCH = 500
 
@@ -24,42 +26,29 @@ def expire_due(tx: Transaction) -> None:
     for turn in turns:
         ledger.want_rows(tx, turn, turn.at, turn.model)
     for turn in turns:
-        close(tx, turn, Turn.State.EXPIRED)
-        payloads.take_back_input(tx, turn)
+        _expire(tx, turn)
         if turn.charge_on_expiry and turn.reserve:
-            cost = _estimate(turn, turn.reserve, "The turn never reported what it cost.")
-            turn.cost = cost.amounts
-            ledger.post(tx, turn, turn.at, cost, Entry.Source.EXPIRY, **_columns(turn))
-            warnings.after_spend(tx, turn)
+            note = "The turn never reported what it cost."
+            estimate = settlement.estimate_of(turn, turn.reserve, note)
+            settlement.charge(tx, turn, estimate, Entry.Source.EXPIRY)
 
 
-def close(tx: Transaction, turn: Turn, state: str) -> None:
-    """Free what the turn holds: its reservation, or the estimate that it was charged instead."""
-    if turn.state == Turn.State.OPEN and turn.reserve:
-        for total in tx.totals_to_change(turn, turn.at):
-            add_to(total.reserved, turn.reserve, -1)
-    if turn.state == Turn.State.EXPIRED and turn.cost:
-        refund = {unit: -amount for unit, amount in turn.cost.items()}
-        cost = _estimate(turn, refund, "Takes back the estimate, now that the turn has reported.")
-        ledger.post(tx, turn, turn.at, cost, Entry.Source.CORRECTION, **_columns(turn))
-        tx.brain.review_due = True
-        tx.wake_waiters()
-    turn.state, turn.expires_at, turn.cost = state, None, {}
-    tx.turns.save(turn)
+def free(tx: Transaction, actor: Actor, turn_id: str) -> Turn:
+    """End a turn's lease with no charge. If its caller settles it later, that is still booked."""
+    turn = settlement.find_turn(tx, None, turn_id)
+    if turn.state != Turn.State.OPEN:
+        raise Rejected("conflict", f'Turn "{turn.id}" is {turn.state}, so it holds nothing.')
+    if turn.provider:
+        message = f'Turn "{turn.id}" is a call under way. The gateway settles it when it ends.'
+        raise Rejected("conflict", message)
+    _expire(tx, turn)
+    data = {"turn": turn.id, "role": turn.role, "reserve": to_texts(turn.reserve)}
+    summary = f"Turn {turn.id} of role {turn.role} was freed."
+    tx.emit(Event.Type.TURN_FREED, summary, data, actor, scenario=turn.scenario, run=turn.run)
+    resuming.review(tx, "a turn was freed")
+    return turn
 
 
-def _estimate(turn: Turn, amounts: Amounts, note: str) -> Cost:
-    is_subscription = "usd" not in turn.reserve and "usd_list" in turn.reserve
-    return Cost(
-        price=amounts.get("usd_list" if is_subscription else "usd", 0),
-        subscription=is_subscription,
-        units={unit: amount for unit, amount in amounts.items() if unit not in DOLLAR_UNITS},
-        provider=turn.provider,
-        model=turn.model,
-        estimate=True,
-        note=note,
-    )
-
-
-def _columns(turn: Turn) -> dict[str, str]:
-    return {"turn": turn.id, "kind": turn.kind}
+def _expire(tx: Transaction, turn: Turn) -> None:
+    settlement.close(tx, turn, Turn.State.EXPIRED)
+    payloads.take_back_input(tx, turn)

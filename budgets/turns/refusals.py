@@ -10,6 +10,7 @@ from budgets.reports import status
 from budgets.rules.verdict import Balance, Verdict
 from budgets.runs import serializers, states
 from budgets.store.transaction import Transaction
+from budgets.turns import busy_budgets
 from budgets.turns.types import Refusal
 
 
@@ -27,6 +28,8 @@ class Refusing:
     is_priced: bool = False
 
     def busy(self, blocking: list[Balance]) -> Refusal:
+        for balance in blocking:
+            busy_budgets.note(self.tx, balance, self.need)
         message = f"Other turns have reserved what is left of {_listed(blocking)}. Try again soon."
         return self._answer(Verdict.BUSY.value, message, blocking)
 

@@ -1,35 +1,20 @@
-"""What happens to a turn after it is admitted, and spend that had no turn."""
+"""What happens to a turn after it is admitted: it is settled, voided or given more time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 
 from budgets import keys
-from budgets.accounting import ledger, warnings
-from budgets.accounting.balances import Need
-from budgets.models import Entry, Key, Run, Session, Turn
+from budgets.accounting import ledger, running_totals, units, warnings
+from budgets.models import Entry, Key, Turn
+from budgets.rules.amounts import DOLLAR_UNITS, Amounts, add_to
 from budgets.rules.costs import Cost
 from budgets.rules.errors import Rejected
-from budgets.runs import payloads, states
+from budgets.runs import payloads, resuming, states
 from budgets.store.transaction import Transaction
 from budgets.store.writer import Command
-from budgets.turns import expiry
-from budgets.turns.placement import scenario_of
+from budgets.turns import releases
 from budgets.turns.types import conflict, short_digest
-
-
-@dataclass(frozen=True, slots=True)
-class Report:
-    """Spend with no turn."""
-
-    id: str
-    cost: Cost
-    role: str = ""
-    scenario: str = ""
-    run: str = ""
-    kind: str = ""
-
 
 # Below, no key means the gateway. It finishes its turns even if their key has been revoked.
 
@@ -38,20 +23,22 @@ def settle(key: Key | None, turn_id: str, cost: Cost) -> Command[Turn]:
     """Record what a turn cost, however late or large: that money is already spent."""
 
     def apply(tx: Transaction) -> Turn:
-        turn, digest = _own_turn(tx, key, turn_id), _digest(cost)
+        turn, digest = _own_turn(tx, key, turn_id), cost_digest(cost)
         if turn.state == Turn.State.SETTLED:
             if turn.cost_digest != digest:
                 raise conflict("settlement of turn", turn.id)
             return turn
-        ledger.check_units(tx, cost.units, "usage")
-        expiry.close(tx, turn, Turn.State.SETTLED)
-        booked = _growth(tx, cost)
-        turn.cost, turn.cost_digest = booked.amounts, digest
-        ledger.post(tx, turn, turn.at, booked, Entry.Source.TURN, turn=turn.id, kind=turn.kind)
-        warnings.after_spend(tx, turn)
+        booked = running_totals.growth(tx, key, turn.role, units.within_the_share(tx, key, cost))
+        estimate = ledger.expiry_estimate(tx, turn)
+        close(tx, turn, Turn.State.SETTLED)
+        turn.cost_digest = digest
+        charge(tx, turn, booked, Entry.Source.TURN, restates=estimate)
+        if run := tx.runs.get(turn.run):
+            states.note_cost(tx, run, turn.cost)
+        _resume_blocked_work(tx, turn)
         return turn
 
-    return Command(apply, partial(_prepare, turn_id=turn_id, model=cost.model))
+    return Command(apply, partial(_preload, turn_id=turn_id, model=cost.model))
 
 
 def void(key: Key | None, turn_id: str) -> Command[Turn]:
@@ -61,11 +48,12 @@ def void(key: Key | None, turn_id: str) -> Command[Turn]:
         turn = _own_turn(tx, key, turn_id)
         if turn.state == Turn.State.SETTLED:
             raise Rejected("conflict", f'Turn "{turn.id}" is settled, so it cannot be voided.')
-        expiry.close(tx, turn, Turn.State.VOIDED)
+        close(tx, turn, Turn.State.VOIDED)
         payloads.take_back_input(tx, turn)
+        _resume_blocked_work(tx, turn)
         return turn
 
-    return Command(apply, partial(_prepare, turn_id=turn_id, model=""))
+    return Command(apply, partial(_preload, turn_id=turn_id, model=""))
 
 
 def extend(key: Key | None, turn_id: str, ttl: int) -> Command[Turn]:
@@ -74,43 +62,64 @@ def extend(key: Key | None, turn_id: str, ttl: int) -> Command[Turn]:
         if turn.state != Turn.State.OPEN:
             raise Rejected("conflict", f'Turn "{turn.id}" is {turn.state}, so it has no lease.')
         turn.expires_at = tx.now + timedelta(seconds=ttl)
+        if run := tx.runs.get(turn.run):
+            states.note_activity(tx, run, turn.expires_at)
         return tx.turns.save(turn)
 
-    return Command(apply, partial(_prepare, turn_id=turn_id, model=""))
+    return Command(apply, partial(_preload, turn_id=turn_id, model=""))
 
 
-def record(key: Key, report: Report) -> Command[Entry]:
-    """Record spend that had no turn. No budget refuses it."""
+def close(tx: Transaction, turn: Turn, state: str) -> None:
+    """Free what the turn holds: its reservation, or the estimate that it was charged instead."""
+    if turn.state == Turn.State.OPEN and turn.reserve:
+        for total in tx.totals_to_change(turn, turn.at):
+            add_to(total.reserved, turn.reserve, -1)
+        releases.draw(tx, turn, turn.reserve, -1)
+        if turn.blocks_sub_agent:
+            _mark_for_review(tx)
+    if turn.state == Turn.State.EXPIRED and turn.cost:
+        refund = {unit: -amount for unit, amount in turn.cost.items()}
+        cost = estimate_of(turn, refund, "Takes back the estimate, now that the turn has reported.")
+        columns = {"turn": turn.id, "kind": turn.kind, "restates": ledger.expiry_estimate(tx, turn)}
+        ledger.post(tx, turn, turn.at, cost, Entry.Source.CORRECTION, **columns)
+        releases.draw(tx, turn, turn.cost, -1)
+        _mark_for_review(tx)
+    turn.state, turn.expires_at, turn.cost = state, None, {}
+    tx.turns.save(turn)
 
-    def prepare(tx: Transaction) -> Iterator[None]:
-        tx.reports.want(report.id)
-        tx.runs.want(report.run)
-        yield
-        run = tx.runs.get(report.run)
-        scenario = run.scenario if run else report.scenario or key.scenario
-        place = Need(report.role or keys.role_for(key, ""), scenario, report.run)
-        ledger.want_rows(tx, place, tx.now, report.cost.model)
 
-    def apply(tx: Transaction) -> Entry:
-        keys.check_live(tx, key)
-        run = tx.runs.get(report.run)
-        scenario = scenario_of(key, report.scenario, run)
-        place = Need(keys.role_for(key, report.role), scenario, report.run)
-        digest = short_digest(place, report.kind, _digest(report.cost))
-        if entry := tx.reports.get(report.id):
-            if entry.digest != digest:
-                raise conflict("usage", report.id)
-            return entry
-        ledger.check_units(tx, report.cost.units, "usage")
-        if report.run and not run:
-            states.begin(tx, Run(id=report.run, scenario=scenario, role=place.role))
-        columns = {"kind": report.kind, "report": report.id, "digest": digest}
-        booked = _growth(tx, report.cost)
-        entry = ledger.post(tx, place, tx.now, booked, Entry.Source.USAGE, **columns)
-        warnings.after_spend(tx, place)
-        return tx.reports.remember(entry)
+def charge(
+    tx: Transaction, turn: Turn, cost: Cost, source: str, restates: int | None = None
+) -> None:
+    """Book the cost of a turn that has been closed, in the windows in which it was admitted."""
+    turn.cost = cost.amounts
+    ledger.post(tx, turn, turn.at, cost, source, turn=turn.id, kind=turn.kind, restates=restates)
+    releases.draw(tx, turn, turn.cost)
+    warnings.after_spend(tx, turn)
 
-    return Command(apply, prepare)
+
+def estimate_of(turn: Turn, amounts: Amounts, note: str) -> Cost:
+    is_subscription = "usd" not in turn.reserve and "usd_list" in turn.reserve
+    return Cost(
+        price=amounts.get("usd_list" if is_subscription else "usd", 0),
+        subscription=is_subscription,
+        units={unit: amount for unit, amount in amounts.items() if unit not in DOLLAR_UNITS},
+        provider=turn.provider,
+        model=turn.model,
+        estimate=True,
+        note=note,
+    )
+
+
+def _mark_for_review(tx: Transaction) -> None:
+    """Money has come free that may have refused some work. The next sweep looks, at the latest."""
+    tx.brain.review_due = True
+    tx.wake_waiters()
+
+
+def _resume_blocked_work(tx: Transaction, turn: Turn) -> None:
+    if turn.blocks_sub_agent and tx.brain.review_due:
+        resuming.review(tx, "a parent turn has freed its reservation")
 
 
 def find_turn(tx: Transaction, key: Key | None, turn_id: str) -> Turn:
@@ -131,24 +140,14 @@ def _own_turn(tx: Transaction, key: Key | None, turn_id: str) -> Turn:
     return turn
 
 
-def _prepare(tx: Transaction, turn_id: str, model: str) -> Iterator[None]:
+def _preload(tx: Transaction, turn_id: str, model: str) -> Iterator[None]:
     tx.turns.want(turn_id)
     yield
     if turn := tx.turns.get(turn_id):
         ledger.want_rows(tx, turn, turn.at, model)
 
 
-def _growth(tx: Transaction, cost: Cost) -> Cost:
-    """A running total that falls books nothing: it may be a crash's zero, or a late report."""
-    if not cost.session:
-        return cost
-    session = tx.sessions.get(cost.session) or Session(cost.session, 0)
-    growth = max(cost.price - session.price, 0)
-    tx.sessions.save(session).price += growth
-    return replace(cost, price=growth)
-
-
-def _digest(cost: Cost) -> str:
+def cost_digest(cost: Cost) -> str:
     # A price worked out from tokens is not the caller's content: rates may change between repeats.
     tokens = cost.input_tokens, cost.output_tokens
     price = None if any(tokens) else cost.price

@@ -193,10 +193,11 @@ async def list_steps(key: Agent, id: Id, query: Annotated[StepsQuery, Query()]) 
         saved = Payload.objects.filter(
             run=agent_actions.own_run(tx, key, id).id, id__gt=query.after
         )
-        steps = list(saved.filter(kind=Payload.Kind.STEP).order_by("id")[: PAGE + 1])
+        batch, has_more = payloads.first_batch(saved.filter(kind=Payload.Kind.STEP), PAGE)
+        steps = list(batch)
         return {
-            "steps": [{"name": step.name, "result": step.value} for step in steps[:PAGE]],
-            "next": str(steps[PAGE - 1].id) if len(steps) > PAGE else None,
+            "steps": [{"name": step.name, "result": step.value} for step in steps],
+            "next": str(steps[-1].id) if has_more else None,
         }
 
     return await auth.read_as_key(key, page)

@@ -5,11 +5,13 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
+from budgets.accounting import units
 from budgets.models import Turn
-from budgets.rules.amounts import to_texts
+from budgets.rules.amounts import Amounts, to_texts
+from budgets.rules.costs import Cost
 from budgets.rules.names import new_id
 from budgets.store.writer import writer
-from budgets.turns import admission, settlement
+from budgets.turns import admission, settlement, usage_reports
 from budgets.turns.types import DEFAULT_TTL, Ask, Refusal
 from spendgate.api.costs import CostIn
 from spendgate.api.fields import Body, ByUnit, Dollars, Id, Lease, Name, Ttl, Wait
@@ -61,6 +63,7 @@ class TurnOut(BaseModel):
     expires_at: datetime | None
     cost: dict[str, str]
     budget_exceeded: bool = Field(description="It cost more than its max_usd.")
+    warning: str | None = Field(None, description="Only there if a unit could not be booked.")
 
 
 class AdmittedOut(TurnOut):
@@ -75,6 +78,7 @@ class UsageOut(BaseModel):
     run: str | None
     cost: dict[str, str]
     estimate: bool
+    warning: str | None = Field(None, description="Only there if a unit could not be booked.")
 
 
 @router.post("/turns", status_code=201, response_model=AdmittedOut)
@@ -105,7 +109,9 @@ async def admit_turn(key: Agent, body: TurnIn, request: Request) -> dict[str, An
 @router.post("/turns/{id}/settle", response_model=TurnOut)
 async def settle_turn(key: Agent, id: Id, body: CostIn) -> dict[str, Any]:
     """Record what a turn cost, and free its reservation."""
-    return _turn(await writer.submit(settlement.settle(key, id, await body.cost())))
+    cost = await body.cost()
+    turn = await writer.submit(settlement.settle(key, id, cost))
+    return _turn(turn) | _warning(cost, turn.cost)
 
 
 @router.post("/turns/{id}/void", response_model=TurnOut)
@@ -129,8 +135,8 @@ async def get_turn(key: Agent, id: Id) -> dict[str, Any]:
 async def record_usage(key: Agent, body: UsageIn) -> dict[str, Any]:
     """Record spend that had no turn. No budget refuses it."""
     labels = (body.role or "", body.scenario or "", body.run or "", body.kind or "")
-    report = settlement.Report(body.id or new_id(), await body.cost(), *labels)
-    entry = await writer.submit(settlement.record(key, report))
+    report = usage_reports.Report(body.id or new_id(), await body.cost(), *labels)
+    entry = await writer.submit(usage_reports.record(key, report))
     return {
         "id": report.id,
         "role": entry.role,
@@ -138,7 +144,14 @@ async def record_usage(key: Agent, body: UsageIn) -> dict[str, Any]:
         "run": entry.run or None,
         "cost": to_texts(entry.amounts),
         "estimate": entry.estimate,
+        **_warning(report.cost, entry.amounts),
     }
+
+
+def _warning(reported: Cost, booked: Amounts) -> dict[str, str]:
+    if left_out := sorted(reported.units.keys() - booked.keys()):
+        return {"warning": f"{units.no_room_for(left_out)}. All the rest was booked."}
+    return {}
 
 
 def _turn(turn: Turn) -> dict[str, Any]:

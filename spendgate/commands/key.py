@@ -3,6 +3,7 @@ from argparse import ArgumentParser, Namespace
 from budgets import keys
 from budgets.controls import revoking
 from budgets.models import Key
+from budgets.reports import open_turns
 from budgets.store.transaction import locked, read
 from spendgate.commands.terminal import operator, print_table
 
@@ -27,8 +28,8 @@ def run(options: Namespace) -> None:
         print(_add(options))
     elif options.action == "revoke":
         with locked() as tx:
-            revoking.revoke(tx, operator(), options.name)
-        print(f"Key {options.name} is revoked.")
+            ended = revoking.revoke(tx, operator(), options.name)
+        print(f"Key {options.name} is revoked. {open_turns.describe_ended(ended)}")
     else:
         headings = ["NAME", "ENDS IN", "ROLES", "SCENARIO", "MAY TIGHTEN", "WAIT", "SEES"]
         print_table(headings, [_row(key) for key in read().rules.keys.values()])

@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from budgets.models import Run, Total
 from budgets.rules.amounts import show
 from budgets.rules.time_text import moment
-from budgets.runs import serializers
+from budgets.runs import owner_actions, serializers
 from budgets.store.connections import snapshot
 from budgets.store.transaction import Transaction, read
 from spendgate.commands.terminal import print_json, print_table
@@ -30,7 +30,7 @@ def run(options: Namespace) -> None:
             totals = serializers.totals(tx, runs)
             print_table(HEADINGS, [_row(tx, *pair) for pair in zip(runs, totals, strict=True)])
             for each in paused:
-                print(f"\n{each.id}: {each.message}")
+                print(f"\n{each.id}: {each.message} {owner_actions.release_terms(each)}")
         else:
             print("There are no runs.")
 

@@ -77,7 +77,7 @@ def _own_budgets(tx: Transaction, key: Key) -> list[dict[str, Any]]:
     subjects = [("brain", "", "")]
     for scope in ("role", "scenario"):
         subjects += [(scope, name, "") for name in keys.own_names(key, scope)]
-    runs = keys.held_runs(key).filter(state__in=Run.UNFINISHED).order_by("-changed_at")
+    runs = keys.held_runs(key).filter(Run.active(tx.now)).order_by("-changed_at")
     subjects += [("scenario", run.scenario, run.id) for run in runs[:LATEST_RUNS]]
     return [status.entry(tx, balance) for balance in status.balances(tx, subjects)]
 

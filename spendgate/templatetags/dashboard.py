@@ -12,8 +12,10 @@ from django.utils.html import format_html
 from budgets.rules import time_text
 from budgets.rules.amounts import show, to_amount, to_decimal
 from budgets.rules.verdict import Balance, Verdict
+from budgets.runs.owner_actions import release_terms
 
 register = template.Library()
+register.filter(release_terms)
 
 TONES = {
     **dict.fromkeys(("running", "ready", "open"), "info"),

@@ -10,7 +10,7 @@ from budgets.models import Incident, Run
 from budgets.reports.top_spenders import Spender
 from budgets.rules.amounts import show
 from budgets.rules.limits import Budget, subject
-from budgets.runs import serializers
+from budgets.runs import owner_actions, serializers
 from budgets.store.transaction import Transaction
 from hitl.approvals import answers, card_view
 from hitl.approvals.card_view import CardView
@@ -90,6 +90,7 @@ def run(tx: Transaction, run: Run, note: str = "") -> Message:
     lines += [f"{show(total.spent.get('usd', 0))} spent.", run.message]
     verbs = [] if run.has_ended else [[("Accept partial", "accept"), ("Cancel the run", "cancel")]]
     if run.state == Run.State.PAUSED:
+        lines.append(owner_actions.release_terms(run))
         verbs.insert(0, [("Resume", "resume"), ("Release one turn", "release")])
     rows = [[(label, ["run", verb, run.id, run.revision]) for label, verb in r] for r in verbs]
     return Message("\n".join(filter(None, lines)), rows)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django import forms
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Left
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
@@ -31,7 +31,9 @@ ACTIONS = {
 
 
 class RunFilter(forms.Form):
-    state = forms.ChoiceField(choices=[("", "Any"), *Run.State.choices], required=False)
+    state = forms.ChoiceField(
+        choices=[("", "Any"), *Run.State.choices, ("idle", "Idle")], required=False
+    )
     scenario = forms.CharField(required=False)
     id = forms.CharField(label="Run id", required=False)
 
@@ -39,8 +41,9 @@ class RunFilter(forms.Form):
 def runs(request: HttpRequest) -> HttpResponse:
     form = RunFilter(request.GET)
     filters = filters_of(form)
-    page = paging.newest_first(request, Run.objects.filter(**filters), "created_at")
-    rows = with_totals(read(), page.rows)
+    tx = read()
+    page = paging.newest_first(request, _matching(tx, **filters), "created_at")
+    rows = with_totals(tx, page.rows)
     context = {"form": form, "filters": filters, "page": page, "runs": rows, "section": "runs"}
     return render(request, "runs/list.html", context)
 
@@ -83,6 +86,14 @@ def act(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
 
 def with_totals(tx: Transaction, found: Sequence[Run]) -> list[tuple[Run, Total]]:
     return list(zip(found, serializers.totals(tx, found), strict=True))
+
+
+def _matching(tx: Transaction, state: str = "", **names: str) -> QuerySet[Run]:
+    found, is_idle = Run.objects.filter(**names), Q(state=Run.State.RUNNING) & ~Run.active(tx.now)
+    if state == "idle":
+        return found.filter(is_idle)
+    found = found.filter(state=state) if state else found
+    return found if "id" in names else found.exclude(is_idle)
 
 
 def _act(actor: Actor, id: str, sent: QueryDict) -> str:

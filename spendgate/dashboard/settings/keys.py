@@ -1,5 +1,6 @@
 """Agents' keys."""
 
+from collections import Counter
 from operator import attrgetter
 
 from django import forms
@@ -9,6 +10,7 @@ from django.shortcuts import render
 
 from budgets import keys
 from budgets.controls import revoking
+from budgets.reports import open_turns
 from budgets.rules.actors import Actor
 from budgets.store.transaction import locked, read
 from spendgate.dashboard.common import paging
@@ -48,7 +50,10 @@ def list_keys(request: HttpRequest, actor: Actor) -> HttpResponse:
         with errors_on(form):
             return _add(request, actor, form)
     live = sorted(read().rules.keys.values(), key=attrgetter("name"))
-    context = {"form": form, "page": paging.in_order(request, live), "tab": "settings-keys"}
+    page = paging.in_order(request, live)
+    counts = Counter(open_turns.open_turns().values_list("key", flat=True))
+    rows = [(key, counts[key.name]) for key in page.rows]
+    context = {"form": form, "page": page, "keys": rows, "tab": "settings-keys"}
     return render(request, "settings/keys.html", context)
 
 
@@ -56,8 +61,8 @@ def list_keys(request: HttpRequest, actor: Actor) -> HttpResponse:
 def revoke(request: HttpRequest, actor: Actor) -> str:
     name = request.POST.get("name", "")
     with locked() as tx:
-        revoking.revoke(tx, actor, name)
-    return f"Key {name} is revoked."
+        ended = revoking.revoke(tx, actor, name)
+    return f"Key {name} is revoked. {open_turns.describe_ended(ended)}"
 
 
 def _add(request: HttpRequest, actor: Actor, form: KeyForm) -> HttpResponse:

@@ -1,6 +1,7 @@
 import pytest
 from django.utils import timezone
 
+from budgets.accounting import units
 from budgets.approvals import agent_requests
 from budgets.controls import agent_changes, revoking
 from budgets.models import Key
@@ -155,8 +156,8 @@ def test_a_bound_key_asks_and_tightens_only_within_its_binding():
 
 def test_an_agent_cannot_add_limits_or_units_without_end(monkeypatch):
     agent = Agent(may_tighten=True)
-    monkeypatch.setattr(agent_changes, "MAX_UNITS", 1)
-    with pytest.raises(Rejected, match="unit: 1 units have limits"):
+    monkeypatch.setattr(units, "MAX_UNITS", 0)
+    with pytest.raises(Rejected, match='unit: There is no room for "builds"'):
         propose(agent, 1, ("brain", "", "day", "builds"))
     monkeypatch.setattr(agent_changes, "MAX_LIMITS", 1)
     with pytest.raises(Rejected, match="an agent cannot add more"):

@@ -82,16 +82,6 @@ def test_release_buys_one_turn_past_three_attempts(agent):
         as_owner(owner_actions.release, "r", seen)
 
 
-def test_a_release_covers_sub_agents_only_while_its_turn_is_open(agent):
-    set_limit("brain day", 0)
-    agent.ask(run="r")
-    release("r")
-    turn = agent.start(run="r")
-    assert agent.verdict(5, parent=agent.start(parent=turn)) == "admitted"
-    agent.settle(turn, 1)
-    assert agent.verdict(parent=turn) == "budget_refused"
-
-
 def test_a_release_does_not_pass_a_freeze(agent):
     set_limit("brain day", 0)
     agent.ask(run="r")

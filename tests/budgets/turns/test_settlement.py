@@ -6,7 +6,7 @@ from budgets.models import Entry
 from budgets.rules.amounts import to_amount
 from budgets.rules.costs import Cost
 from budgets.rules.errors import Rejected
-from budgets.turns import settlement
+from budgets.turns import settlement, usage_reports
 from tests.support.cast import as_owner, budget, events, open_cards, raise_to, set_limit
 
 pytestmark = pytest.mark.usefixtures("clock")
@@ -18,7 +18,7 @@ def figures(place="brain day", unit="usd"):
 
 
 def report(agent, id, usd, **fields):
-    return settlement.record(agent.key, settlement.Report(id, Cost(to_amount(usd)), **fields))
+    return usage_reports.record(agent.key, usage_reports.Report(id, Cost(to_amount(usd)), **fields))
 
 
 def test_settling_frees_the_reservation_and_records_even_an_overrun(agent):
@@ -129,13 +129,6 @@ def test_a_correction_is_a_new_row_and_lets_the_work_go_on(agent):
     as_owner(corrections.correct, Entry.objects.get().id, to_amount(0.5), "Cents, not dollars.")
     assert [e.usd / 10**9 for e in Entry.objects.order_by("id")] == [50, -49.5]
     assert open_cards() == []
-
-
-def test_the_number_of_units_is_bounded(agent):
-    for batch in range(4):
-        agent.settle(agent.start(), 0, units={f"u{batch}_{n}": 1 for n in range(15)})
-    with pytest.raises(Rejected, match="64 units are in use"):
-        agent.settle(agent.start(), 1, units={f"more{n}": 1 for n in range(5)})
 
 
 def test_a_warning_fires_once_until_the_limit_changes(agent):

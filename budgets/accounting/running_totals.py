@@ -1,0 +1,37 @@
+"""Some callers know only a session's running total. Of that, only the growth is booked."""
+
+from dataclasses import replace
+
+from budgets.models import Key, Session
+from budgets.rules.costs import Cost
+from budgets.store.transaction import Transaction
+
+
+def growth(tx: Transaction, key: Key | None, role: str, cost: Cost) -> Cost:
+    """A running total that falls books nothing: it may be a crash's zero, or a late report.
+
+    Reports share a total only if they have the same kind of billing, and the same key or role.
+    Otherwise one agent could hide another's spend by using its session's name.
+    """
+    if not cost.session:
+        return cost
+    billing = "subscription" if cost.subscription else "metered"
+    ids = [f"{cost.session}/{billing}/{who}" for who in (f"key/{key and key.id}", f"role/{role}")]
+    tx.sessions.want(*ids)
+    earlier = _take_unowned(tx, cost.session)
+    reported = max(cost.price, earlier)
+    for id in ids:
+        session = tx.sessions.save(tx.sessions.get(id) or Session(id, 0))
+        earlier = max(earlier, session.price)
+        session.price = max(session.price, reported)
+    return replace(cost, price=max(cost.price - earlier, 0))
+
+
+def _take_unowned(tx: Transaction, name: str) -> int:
+    """Version 1 stored totals under the bare name. Such a total goes to whoever reports next."""
+    session = tx.sessions.get(name)
+    if session is None:
+        return 0
+    price, session.price = session.price, 0
+    tx.sessions.save(session)
+    return price

@@ -1,0 +1,77 @@
+"""Spend that had no turn. No budget refuses it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from budgets import keys
+from budgets.accounting import ledger, running_totals, units, warnings
+from budgets.accounting.balances import Need
+from budgets.models import Entry, Key, Run
+from budgets.rules.costs import Cost
+from budgets.rules.errors import Rejected
+from budgets.runs import states
+from budgets.store.transaction import Transaction
+from budgets.store.writer import Command
+from budgets.turns.placement import scenario_of
+from budgets.turns.settlement import cost_digest
+from budgets.turns.types import conflict, short_digest
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    id: str
+    cost: Cost
+    role: str = ""
+    scenario: str = ""
+    run: str = ""
+    kind: str = ""
+
+
+def record(key: Key, report: Report) -> Command[Entry]:
+    def preload(tx: Transaction) -> Iterator[None]:
+        tx.reports.want(report.id)
+        tx.runs.want(report.run)
+        yield
+        with suppress(Rejected):
+            ledger.want_rows(tx, _place_of(tx, key, report), tx.now, report.cost.model)
+
+    def apply(tx: Transaction) -> Entry:
+        keys.check_live(tx, key)
+        place = _place_of(tx, key, report)
+        digest = _digest(place, report)
+        if entry := tx.reports.get(report.id):
+            if entry.digest != digest:
+                raise conflict("usage", report.id)
+            return entry
+        if run := tx.runs.get(report.run):
+            states.note_activity(tx, run)
+        elif report.run:
+            states.begin(tx, Run(id=report.run, scenario=place.scenario, role=place.role))
+        cost = units.within_the_share(tx, key, report.cost)
+        booked = running_totals.growth(tx, key, place.role, cost)
+        columns = {"kind": report.kind, "report": report.id, "digest": digest}
+        entry = ledger.post(tx, place, tx.now, booked, Entry.Source.USAGE, **columns)
+        warnings.after_spend(tx, place)
+        return tx.reports.remember(entry)
+
+    return Command(apply, preload)
+
+
+def _place_of(tx: Transaction, key: Key, report: Report) -> Need:
+    scenario = scenario_of(key, report.scenario, tx.runs.get(report.run))
+    return Need(keys.role_for(key, report.role), scenario, report.run)
+
+
+class _Verbatim(str):
+    """Goes into a digest as it is, with no quotes around it."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _digest(place: Need, report: Report) -> str:
+    # Stored digests hold the place in exactly this spelling, and a repeat has to match them.
+    whose = f"role={place.role!r}, scenario={place.scenario!r}, run={place.run!r}"
+    spelt = _Verbatim(f"Need({whose}, amounts={{}}, ancestors=[])")
+    return short_digest(spelt, report.kind, cost_digest(report.cost))
