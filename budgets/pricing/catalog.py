@@ -1,14 +1,13 @@
-"""List prices, from the data that comes with genai-prices. Nothing is fetched."""
+"""List prices, from genai-prices' data. Nothing here fetches anything."""
 
 import re
 from datetime import datetime
 from decimal import Decimal
-from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from budgets.pricing import usage
+from budgets.pricing import price_data, usage
+from budgets.pricing.readers import gemini
 from budgets.pricing.usage import Usage
-from budgets.rules.errors import Invalid
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
@@ -16,70 +15,63 @@ if TYPE_CHECKING:
 # Dollars for one of each kind that a Usage counts.
 Prices = dict[str, Decimal]
 
-_PER = {"mtok": -6, "kcount": -3}
+# How the name of a listed price ends, how the name of its kind ends, and how many it is for.
+_UNITS = {
+    "mtok": ("", 10**6),
+    "kcount": ("", 1000),
+    "kpages": ("_pages", 1000),
+    "mchars": ("_characters", 10**6),
+    "hours": ("_seconds", 3600),
+}
+# Addresses that the list does not know.
+OPENAI_REGION = re.compile(r"https://[a-z]{2}\.api\.openai\.com([:/]|$)")
+_ADDRESSES = {
+    "openai": OPENAI_REGION,
+    "aws": re.compile(r"https://bedrock-mantle\.[\w-]+\.api\.aws"),
+}
 
 
-@cache
 def providers() -> "list[Provider]":
     """The first call takes up to a second, so make it outside the event loop and the lock."""
-    from genai_prices.data_snapshot import get_snapshot
-
-    return get_snapshot().providers
+    return price_data.current().providers
 
 
 def provider_at(url: str) -> str:
-    return next((p.id for p in providers() if re.match(p.api_pattern, url)), "")
+    listed = (p.id for p in providers() if re.match(p.api_pattern, url))
+    others = (provider for provider, address in _ADDRESSES.items() if address.match(url))
+    return next(listed, "") or next(others, "")
 
 
 def maker_of(model: str) -> str:
-    return next((p.id for p in providers() if p.model_match and p.model_match.is_match(model)), "")
+    return price_data.current().maker_of(model)
 
 
-# The library's own caches keep every name that they are asked for.
-@lru_cache(maxsize=1024)
 def find(provider: str, model: str) -> "ModelInfo | None":
-    seller = _provider(provider)
-    return seller.find_model(model, all_providers=providers()) if seller and model else None
+    return price_data.current().find(provider, model)
+
+
+def newest_of_family(provider: str, model: str) -> "ModelInfo | None":
+    """The provider's newest model that has the same name but for version numbers."""
+    return price_data.current().newest_of_family(provider, model)
 
 
 def prices(model: "ModelInfo", tier: str, prompt_tokens: int, at: datetime) -> Prices:
-    listed = model.get_prices(at, {"service_tier": tier, "speed": tier} if tier else None)
+    context = dict.fromkeys(("service_tier", "speed", "processing"), tier) if tier else None
     found = {}
-    for name, price in vars(listed).items():
-        kind, _, per = name.rpartition("_")
-        if price is None or per not in _PER:
+    for name, price in vars(model.get_prices(at, context)).items():
+        stem, _, unit = name.rpartition("_")
+        if price is None or unit not in _UNITS:
             continue
         if not isinstance(price, Decimal):
             passed = [step.price for step in price.tiers if prompt_tokens > step.start]
             price = passed[-1] if passed else price.base
-        found[kind] = price.scaleb(_PER[per])
+        ending, per = _UNITS[unit]
+        found[stem + ending] = price / per
     return found
 
 
 def read(provider: str, response: object) -> list[Usage]:
-    """The usage in a response. Shapes other than OpenAI's and Anthropic's are the library's."""
-    seller = _provider(provider)
-    is_common = any(usage.get(response, "usage", n) for n in ("prompt_tokens", "input_tokens"))
-    if is_common or seller is None or seller.id in ("openai", "anthropic"):
-        return usage.read(response)
-    try:
-        model, used = seller.extract_usage(response)
-    except (ValueError, TypeError, AttributeError):
-        raise Invalid(f"has no usage in the shape of {seller.name}") from None
-
-    def tokens(kind: str) -> int:
-        return usage.count(vars(used), f"{kind}_tokens")
-
-    counts: dict[str, int] = {}
-    for kinds in (usage.INPUTS, usage.OUTPUTS):
-        parts = {kind: tokens(kind) for kind in kinds[1:] if kind != "cache_write_1h"}
-        counts |= usage.split(kinds, tokens(kinds[0]), **parts)
-    if not any(counts.values()):
-        raise Invalid("counts no tokens, so it cannot be priced. Send usage.usd")
-    return [Usage(usage.label({"model": model}, "model"), counts)]
-
-
-def _provider(name: str) -> "Provider | None":
-    from genai_prices.data_snapshot import find_provider_by_id
-
-    return find_provider_by_id(providers(), name)
+    """The usage in a response from this provider, in any shape that it sends."""
+    # Gemini's shape is the same whoever passes it on.
+    reader = "google" if gemini.is_answer(response) else provider
+    return usage.read(response, price_data.current().seller(reader))

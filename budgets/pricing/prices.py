@@ -1,34 +1,38 @@
-"""What usage costs: at an owner's rate, else at the list price, else at a high fallback."""
+"""What a call costs: which source gives each part its price, and whether that is an estimate."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
-from decimal import Decimal
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from budgets.pricing import catalog
-from budgets.pricing.catalog import Prices
-from budgets.pricing.usage import INPUTS, OUTPUTS, Usage
-from budgets.rules.amounts import MAX_DOLLARS, ONE, to_amount
+from budgets.pricing import catalog, families, unit_prices, usage
+from budgets.pricing.counts import CACHE_READS, CACHE_WRITES, Usage
+from budgets.pricing.unit_prices import (
+    FALLBACK,
+    FEES,
+    REGIONAL,
+    STANDARD_TIERS,
+    UNLISTED_AUDIO,
+    Quote,
+)
+from budgets.rules.amounts import MAX_DOLLARS, ONE, largest, show, to_amount
 from budgets.rules.costs import Cost
+from budgets.rules.errors import Invalid
 from budgets.rules.names import MAX_NOTE
-from budgets.rules.rates import Rate
+from budgets.rules.rates import Rate, find_rate, undated
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
 
-FALLBACK = Rate(input=30, output=180, cache_write="37.5", cache_write_1h=60, priority=2)
-FEES = {
-    "web_searches": Decimal("0.01"),
-    "storage_searches": Decimal("0.0025"),
-    "container_gb": Decimal("0.03"),
-}
-UNLISTED_AUDIO = {"input_audio": Decimal("40e-6"), "output_audio": Decimal("80e-6")}
-REGIONAL = Decimal("1.1")
-STANDARD_TIERS = ("", "auto", "default", "standard", "scale", "on_demand")
+__all__ = ["FALLBACK", "FEES", "REGIONAL", "STANDARD_TIERS", "UNLISTED_AUDIO", "PriceList"]
 
-_DATE = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
+FREE = Rate(input=0, output=0)
+# OpenAI's regional addresses cost more for models from GPT-5.4 on. These came before it.
+_OLDER_THAN_REGIONAL_PRICES = re.compile(
+    r"(ft:|chat)?gpt-([34]|5(\.[1-3])?(-|$)|image-(1|latest)|audio|oss|realtime(-mini)?$)"
+    r"|o[134]|text-|tts-|whisper-|codex-|computer-use|babbage|davinci"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,125 +40,168 @@ class PriceList:
     """The prices of one call."""
 
     rates: Mapping[str, Rate]
+    # The provider's name in the ledger.
     provider: str
     at: datetime
     # The model that was asked for. The one that answers may go by another name.
     asked: str = ""
+    # The provider's id in the price list, if that is not its name.
+    listed_as: str = ""
+    # The provider's address, which may be that of a dearer region.
+    url: str = ""
+    is_free: bool = False
+    # The other models that the request allowed to answer.
+    fallbacks: Sequence[str] = ()
+
+    def read(self, response: object) -> list[Usage]:
+        """The usage in this provider's response. All zeros tell nothing, and are refused."""
+        parts = catalog.read(self._seller, response)
+        if usage.is_empty(parts):
+            raise Invalid("counts nothing, so it cannot be priced")
+        return parts
 
     def cost(self, parts: Sequence[Usage], *, at_worst: bool = False) -> Cost:
         """`at_worst` is for a reservation, where a cache write may turn out to be plain input."""
-        total, notes, guessed = Decimal(0), [], ""
-        for part in parts:
-            names = [part.model, self.asked] if part.model == parts[0].model else [part.model]
-            names = [name for name in names if name]
-            if found := self._prices(names, part):
-                prices, note = found
-            else:
-                prices, note = _fallback(names, part)
-                guessed = guessed or (names[0] if names else "")
-            total += _sum(part, prices, at_worst)
-            notes += [note, part.note]
-        note = " ".join(filter(None, dict.fromkeys(notes)))[:MAX_NOTE]
+        main = parts[0]
         input_tokens = sum(part.input_tokens for part in parts)
         output_tokens = sum(part.output_tokens for part in parts)
-        return Cost(
-            price=to_amount(min(total, MAX_DOLLARS)),
+        counted = Cost(
             units={"tokens": (input_tokens + output_tokens) * ONE},
             provider=self.provider,
-            model=parts[0].model or self.asked,
+            model=main.model or self.asked,
             input_tokens=input_tokens,
             output_tokens=output_tokens,
-            estimate=bool(note),
-            note=note,
-            cache_read_tokens=_counted(parts, "cache_read"),
-            cache_write_tokens=_counted(parts, "cache_write", "cache_write_1h"),
-            guessed_model=guessed,
-            usage={"asked": self.asked, "parts": list(map(asdict, parts))} if guessed else {},
+            cache_read_tokens=sum(part.count_of(CACHE_READS) for part in parts),
+            cache_write_tokens=sum(part.count_of(CACHE_WRITES) for part in parts),
         )
+        if self.is_free:
+            return counted
+        if main.bill is not None and not self._has_own_rate(main.model):
+            return replace(counted, price=min(main.bill, largest("usd")))
+        cost = self._priced(counted, parts, at_worst)
+        if main.bill is not None and main.bill > cost.price:
+            note = f"Your rate was used, but the provider billed {show(main.bill, exact=True)}."
+            return replace(cost, note=f"{note} {cost.note}".strip()[:MAX_NOTE])
+        return cost
 
     def context_window(self, model: str) -> int | None:
-        rate, listed = self._rate([model]), catalog.find(self.provider, model)
+        rate, listed = self._rate([model]), catalog.find(self._seller, model)
         return (rate and rate.context_window) or (listed.context_window if listed else None)
 
-    def _rate(self, names: list[str]) -> Rate | None:
-        if not self.rates:
-            return None
-        candidates = (name for given in names for name in (given, _DATE.sub("", given)))
-        return next((self.rates[name] for name in candidates if name in self.rates), None)
+    @property
+    def _seller(self) -> str:
+        return self.listed_as or self.provider
 
-    def _prices(self, names: list[str], part: Usage) -> tuple[Prices, str] | None:
-        """The prices, and why they are only an estimate. None if no price is known."""
+    def _priced(self, counted: Cost, parts: Sequence[Usage], at_worst: bool) -> Cost:
+        first_choice = next((part.model for part in parts if not part.is_fallback), None)
+        billed = [part for part in parts if not part.is_unbilled]
+        quotes = [self._quote(part, is_asked=part.model == first_choice) for part in billed]
+        pairs = list(zip(quotes, billed, strict=True))
+        total = sum(quote.total(part, at_worst) for quote, part in pairs)
+        notes = [note for quote, part in pairs for note in (quote.note, part.note) if note]
+        guess = next((quote for quote in quotes if quote.guessed_model), Quote({}))
+        return replace(
+            counted,
+            price=to_amount(min(total, MAX_DOLLARS)),
+            estimate=bool(notes),
+            note=" ".join(dict.fromkeys(notes))[:MAX_NOTE],
+            guessed_model=guess.guessed_model,
+            priced_as=guess.priced_as,
+            usage=self._stored(parts) if any(quote.note for quote in quotes) else {},
+        )
+
+    def _stored(self, parts: Sequence[Usage]) -> dict[str, Any]:
+        """What `price_again` needs."""
+        call = {name: getattr(self, name) for name in ("asked", "listed_as", "fallbacks")}
+        region = catalog.OPENAI_REGION.match(self.url)
+        return {"call": call | {"url": region[0] if region else ""}, "parts": [*map(asdict, parts)]}
+
+    def _quote(self, part: Usage, *, is_asked: bool) -> Quote:
+        if not is_asked:
+            return self._quote_for([part.model], part)
+        if not self.fallbacks or self._is_same(part.model, self.asked):
+            return self._quote_for([part.model, self.asked], part)
+        if others := [name for name in self.fallbacks if self._is_same(part.model, name)]:
+            return self._quote_for([part.model, others[0]], part)
+        # The answer's name fits none of those asked for, so any of them may be its alias.
+        names = self.asked, *self.fallbacks
+        quotes = [self._quote_for([part.model, name], part) for name in names]
+        dearest = max(quotes, key=lambda quote: quote.total(part, at_worst=False))
+        if all(quote.prices == dearest.prices for quote in quotes):
+            return dearest
+        note = f"{part.model} is none of the models asked for, so the dearest of them was charged."
+        return replace(dearest, note=f"{note} {dearest.note}".strip())
+
+    def _quote_for(self, names: list[str], part: Usage) -> Quote:
+        """From the first source that knows the model by one of its names."""
+        names = [name for name in names if name]
         if rate := self._rate(names):
-            return _at_rate(rate, part), ""
-        for name in names:
-            if found := self._listed(catalog.find(self.provider, name), part):
-                return found
-        for name in names:
-            maker = catalog.maker_of(name)
-            if found := self._listed(catalog.find(maker, name), part):
-                return found[0], f"{self.provider} lists no {name}, so {maker}'s price was used."
+            return unit_prices.at_rate(rate, part)
+        if names and self._seller == "openrouter" and names[0].endswith(":free"):
+            return unit_prices.at_rate(FREE, part)
+        for source in (self._listed, self._listed_by_maker, self._listed_family):
+            for name in names:
+                if quote := source(name, part):
+                    return quote
+        model = names[0] if names else ""
+        note = _guess_note(model or "an unnamed model", "a high fallback rate")
+        return replace(unit_prices.at_fallback(part), note=note, guessed_model=model)
+
+    def _listed(self, name: str, part: Usage) -> Quote | None:
+        return self._list_price(catalog.find(self._seller, name), part)
+
+    def _listed_by_maker(self, name: str, part: Usage) -> Quote | None:
+        for seller, plain in self._stand_ins(name):
+            if quote := self._list_price(catalog.find(seller, plain), part):
+                whose = f"{seller}'s price" + (f" for {plain}" if plain != name else "")
+                return replace(quote, note=f"{self._seller} lists no {name}, so {whose} was used.")
         return None
 
-    def _listed(self, model: "ModelInfo | None", part: Usage) -> tuple[Prices, str] | None:
-        if model is None:
-            return None
-        prices, note = catalog.prices(model, "", part.input_tokens, self.at), ""
-        if "input" not in prices:
-            return None
-        if part.tier not in STANDARD_TIERS:
-            standard, prices = prices, catalog.prices(model, part.tier, part.input_tokens, self.at)
-            if prices == standard:
-                note = f"The {part.tier} tier of {model.id} has no listed price."
-                prices = prices if part.tier == "flex" else _scaled(prices, Decimal(2))
-        for kind, price in UNLISTED_AUDIO.items():
-            if part.counts.get(kind) and kind not in prices:
-                prices[kind], note = price, f"Audio on {model.id} has no listed price."
-        prices.setdefault("cache_write_1h", prices["input"] * 2)
-        prices.setdefault("output", prices.get("output_image", prices["input"]))
-        return prices, note
+    def _listed_family(self, name: str, part: Usage) -> Quote | None:
+        for seller, plain in self._stand_ins(name):
+            newest = catalog.newest_of_family(seller, plain)
+            if newest and (quote := self._list_price(newest, part)):
+                note = _guess_note(name, f"the price of {newest.id}")
+                return Quote(quote.prices, note, guessed_model=name, priced_as=newest.id)
+        return None
+
+    def _stand_ins(self, name: str) -> list[tuple[str, str]]:
+        """Where else to look for a model, as a provider in the list and the model's name there."""
+        plain = families.as_its_maker_names_it(name)
+        maker = catalog.maker_of(plain)
+        return [(self._seller, families.unrouted(name)), (maker, name), (maker, plain)]
+
+    def _list_price(self, model: "ModelInfo | None", part: Usage) -> Quote | None:
+        quote = unit_prices.at_list_price(model, part, self.at)
+        is_regional = quote and catalog.OPENAI_REGION.match(self.url)
+        if quote and model and is_regional and not _OLDER_THAN_REGIONAL_PRICES.match(model.id):
+            return quote.scaled(REGIONAL)
+        return quote
+
+    def _rate(self, names: list[str]) -> Rate | None:
+        return find_rate(self.rates, self.provider, names)
+
+    def _has_own_rate(self, model: str) -> bool:
+        """Whether an owner's rate is for the very model that answered, and not for an alias."""
+        names = [model, self.asked] if self._is_same(model, self.asked) else [model]
+        return self._rate(names) is not None
+
+    def _is_same(self, answered: str, named: str) -> bool:
+        """Whether the model that answered is the one that a request named."""
+        plain = [undated(families.as_its_maker_names_it(name)) for name in (answered, named)]
+        if not answered or plain[0] == plain[1]:
+            return True
+        listed = catalog.find(self._seller, answered)
+        return listed is not None and listed is catalog.find(self._seller, named)
 
 
-def _fallback(names: list[str], part: Usage) -> tuple[Prices, str]:
-    model = names[0] if names else "an unnamed model"
-    note = f"No price is known for {model}, so a high fallback rate was used. Set its rates."
-    return _at_rate(FALLBACK, part) | UNLISTED_AUDIO, note
+def _guess_note(model: str, stand_in: str) -> str:
+    return f"No price is known for {model}, so {stand_in} was used. Set its rates."
 
 
-def _counted(parts: Sequence[Usage], *kinds: str) -> int:
-    return sum(part.counts.get(kind, 0) for part in parts for kind in kinds)
-
-
-def _at_rate(rate: Rate, part: Usage) -> Prices:
-    prices = {
-        kind: price
-        for kind in ("input", "output", "cache_read", "cache_write", "cache_write_1h")
-        if (price := getattr(rate, kind)) is not None
-    }
-    if rate.long_above and part.input_tokens > rate.long_above:
-        if rate.long_input is not None:
-            prices = _scaled(prices, rate.long_input / rate.input) if rate.input else prices
-            prices["input"] = rate.long_input
-        prices["output"] = rate.output if rate.long_output is None else rate.long_output
-    factor = rate.flex if part.tier == "flex" else rate.priority
-    if factor is None or part.tier in STANDARD_TIERS:
-        factor = Decimal(1)
-    searches = {} if rate.web_search is None else {"web_searches": rate.web_search}
-    return _scaled(prices, factor.scaleb(-6)) | searches
-
-
-def _scaled(prices: Prices, factor: Decimal) -> Prices:
-    """Factors are on tokens, not on fees."""
-    tokens = INPUTS + OUTPUTS
-    return {kind: price * factor if kind in tokens else price for kind, price in prices.items()}
-
-
-def _sum(part: Usage, prices: Prices, at_worst: bool) -> Decimal:
-    if part.regional:
-        prices = _scaled(prices, REGIONAL)
-    total = prices.get("requests", Decimal(0))
-    for kind, count in part.counts.items():
-        if count:
-            plain = FEES.get(kind) or prices["input" if kind in INPUTS else "output"]
-            price = prices.get(kind, plain)
-            total += count * (max(price, plain) if at_worst and kind not in FEES else price)
-    return total
+def price_again(
+    stored: dict[str, Any], rates: Mapping[str, Rate], provider: str, at: datetime
+) -> Cost:
+    """The cost of a ledger row's `usage` under other rates."""
+    parts = [Usage(**part) for part in stored["parts"]]
+    return PriceList(rates, provider, at, **stored["call"]).cost(parts)

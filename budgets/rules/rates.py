@@ -1,5 +1,7 @@
 """An owner's own prices for a model."""
 
+import re
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Annotated, Self
 
@@ -8,6 +10,10 @@ from pydantic_core import PydanticCustomError
 
 Price = Annotated[Decimal, Field(ge=0, le=1_000_000, decimal_places=9)]
 Tokens = Annotated[int, Field(gt=0, le=10**9)]
+
+# A rate's name is a model's, or "MODEL via PROVIDER" if it is for one provider alone.
+VIA = " via "
+_DATE_AT_END = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
 
 
 class Rate(BaseModel):
@@ -34,9 +40,37 @@ class Rate(BaseModel):
     web_search: Price | None = None
     context_window: Tokens | None = None
 
+    # For models that are not billed in tokens: dollars per minute of audio that is transcribed,
+    # and per million characters that are spoken.
+    audio_minute: Price | None = None
+    characters: Price | None = None
+
     @model_validator(mode="after")
     def _check_long_prices(self) -> Self:
         if (self.long_above is None) != (self.long_input is None and self.long_output is None):
             message = "long_above goes together with long_input or long_output"
             raise PydanticCustomError("long_prices", message)
         return self
+
+
+def rate_name(model: str, provider: str) -> str:
+    return f"{model}{VIA}{provider}" if provider else model
+
+
+def split_rate_name(name: str) -> tuple[str, str]:
+    """The model, and the provider if the rate is for one alone."""
+    model, via, provider = name.rpartition(VIA)
+    return (model, provider) if via else (name, "")
+
+
+def undated(model: str) -> str:
+    return _DATE_AT_END.sub("", model)
+
+
+def find_rate(rates: Mapping[str, Rate], provider: str, models: Iterable[str]) -> Rate | None:
+    """The rate of the first of a model's names that has one. This provider's own come first."""
+    if not rates:
+        return None
+    names = [name for model in models for name in (model, undated(model))]
+    candidates = [rate_name(name, provider) for name in names] + names
+    return next((rates[name] for name in candidates if name in rates), None)

@@ -52,10 +52,13 @@ class CostIn(Body):
                 raise Invalid("cannot be sent with a response", field=f"usage.{unit}")
         if self.session:
             raise Invalid("goes with usage.usd, not with a response", field="session")
-        with at_field("response"):
-            parts = catalog.read(self.provider, self.response)
         tx = read()
-        cost = PriceList(tx.config.rates, self.provider, tx.now, reported.model).cost(parts)
+        prices = PriceList(tx.config.rates, self.provider, tx.now, reported.model)
+        if named := tx.rules.providers.get(self.provider):
+            prices = replace(prices, listed_as=named.prices, url=named.url, is_free=named.is_free)
+        with at_field("response"):
+            parts = catalog.read(prices.listed_as or self.provider, self.response)
+        cost = prices.cost(parts)
         return replace(
             cost,
             subscription=reported.subscription,

@@ -14,13 +14,3 @@ class SubscriptionPrices(PriceList):
 
     def cost(self, parts: Sequence[Usage], **options: Any) -> Cost:
         return replace(super().cost(parts, **options), subscription=True)
-
-
-class FreePrices(PriceList):
-    """Tokens count, and cost nothing. So no price is a guess, and no model needs a rate."""
-
-    def cost(self, parts: Sequence[Usage], **options: Any) -> Cost:
-        priced = super().cost(parts, **options)
-        return replace(
-            priced, price=0, estimate=False, note="", guessed_model="", priced_as="", usage={}
-        )

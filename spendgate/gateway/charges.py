@@ -16,7 +16,7 @@ UNSEEN_TOKENS_PER_SECOND = 200
 
 def for_response(turn: OpenTurn, response: object, why: str) -> Cost | None:
     """`why` is the reason for an estimate, should it come to one. None means no charge."""
-    if parts := _reported(response):
+    if parts := _reported(turn, response):
         return turn.prices.cost(parts)
     if usage.get(response, "error"):
         return None
@@ -24,7 +24,7 @@ def for_response(turn: OpenTurn, response: object, why: str) -> Cost | None:
 
 
 def for_stream(turn: OpenTurn, meter: StreamMeter, seconds: float, why: str) -> Cost | None:
-    parts, worst, prices = _reported(meter.response), turn.worst, turn.prices
+    parts, worst, prices = _reported(turn, meter.response), turn.worst, turn.prices
     if parts and meter.has_final_usage:
         return prices.cost(parts)
     if meter.error and not (parts or meter.output_tokens):
@@ -42,12 +42,10 @@ def for_stream(turn: OpenTurn, meter: StreamMeter, seconds: float, why: str) -> 
     return _marked(prices.cost(parts), f"{why} Its tokens were estimated.")
 
 
-def _reported(response: object) -> list[Usage]:
+def _reported(turn: OpenTurn, response: object) -> list[Usage]:
     """Usage that makes no sense, or is all zeros, tells nothing."""
     with suppress(Invalid):
-        parts = usage.read(response)
-        if any(part.input_tokens or part.output_tokens for part in parts):
-            return parts
+        return turn.prices.read(response)
     return []
 
 

@@ -19,7 +19,7 @@ from budgets.rules.errors import Rejected
 from budgets.rules.rates import Rate
 from budgets.store.transaction import Transaction
 from spendgate.gateway import last_errors
-from spendgate.gateway.billing import FreePrices, SubscriptionPrices
+from spendgate.gateway.billing import SubscriptionPrices
 from spendgate.gateway.credentials import KEY_HEADERS, Credential
 from spendgate.gateway.dialects import DIALECTS
 from spendgate.gateway.dialects.base import Dialect
@@ -77,12 +77,9 @@ class Upstream:
         return ("usd",) if self.is_subscription else ()
 
     def price_list(self, rates: Mapping[str, Rate], at: datetime, asked: str = "") -> PriceList:
-        kind = PriceList
-        if self.config.is_free:
-            kind = FreePrices
-        elif self.is_subscription:
-            kind = SubscriptionPrices
-        return kind(rates, self.config.prices, at, asked)
+        kind = SubscriptionPrices if self.is_subscription else PriceList
+        config = self.config
+        return kind(rates, self.provider, at, asked, config.prices, config.url, config.is_free)
 
     def check_unchanged(self, tx: Transaction) -> None:
         """A call can wait long for its turn. It must not go out on what an owner has withdrawn."""

@@ -1,0 +1,76 @@
+"""The price list that this process uses: the one that comes with genai-prices, or an update."""
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+from budgets.pricing import families
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo, Provider
+
+# Callers choose the names that are looked up, so every cache has a bound.
+CACHED_NAMES = 1024
+
+
+class PriceData:
+    """One edition of the list. Its caches go with it, so an update is never hidden by them."""
+
+    def __init__(self, load: "Callable[[], list[Provider]]") -> None:
+        self._load = load
+        self.seller = lru_cache(CACHED_NAMES)(self._seller)
+        self.maker_of = lru_cache(CACHED_NAMES)(self._maker_of)
+        self.find = lru_cache(CACHED_NAMES)(self._find)
+        self.newest_of_family = lru_cache(CACHED_NAMES)(self._newest_of_family)
+        self._families = lru_cache(CACHED_NAMES)(self._newest_by_family)
+
+    @cached_property
+    def providers(self) -> "list[Provider]":
+        return self._load()
+
+    def _seller(self, name: str) -> "Provider | None":
+        """By its id, or by another name that the list knows for it, such as "bedrock"."""
+        name = name.lower().strip()
+        by_id = (p for p in self.providers if p.id == name)
+        by_alias = (
+            p for p in self.providers if p.provider_match and p.provider_match.is_match(name)
+        )
+        return next(by_id, None) or next(by_alias, None)
+
+    def _maker_of(self, model: str) -> str:
+        makers = (p.id for p in self.providers if p.model_match and p.model_match.is_match(model))
+        return next(makers, "")
+
+    def _find(self, provider: str, model: str) -> "ModelInfo | None":
+        seller = self.seller(provider)
+        return seller.find_model(model, all_providers=self.providers) if seller and model else None
+
+    def _newest_of_family(self, provider: str, model: str) -> "ModelInfo | None":
+        seller = self.seller(provider)
+        family = families.parse(model).family
+        return self._families(seller.id).get(family) if seller and family else None
+
+    def _newest_by_family(self, provider_id: str) -> "dict[tuple[str, ...], ModelInfo]":
+        models = [m for p in self.providers if p.id == provider_id for m in p.models]
+        named = [(families.parse(model.id), model) for model in models]
+        # The newest of a family comes last, and so is the one that stays.
+        return {name.family: model for name, model in sorted(named, key=lambda pair: pair[0])}
+
+
+def _bundled() -> "list[Provider]":
+    from genai_prices.data import providers
+
+    return providers
+
+
+BUNDLED = PriceData(_bundled)
+_current = BUNDLED
+
+
+def current() -> PriceData:
+    return _current
+
+
+def use(data: PriceData) -> None:
+    global _current
+    _current = data

@@ -1,0 +1,55 @@
+"""OpenAI's Images, Transcriptions and Speech answers. Most of them name no model."""
+
+from budgets.pricing.counts import Usage, from_totals
+from budgets.pricing.readers import unknown
+from budgets.pricing.readers.fields import count, get, label, seconds
+
+# Groq bills a shorter recording as this long.
+GROQ_LEAST_SECONDS = 10
+
+_KNOWN = {
+    *("input_tokens", "output_tokens", "seconds"),
+    *(f"input_tokens_details.{kind}_tokens" for kind in ("text", "image", "cached")),
+    *(f"output_tokens_details.{kind}_tokens" for kind in ("text", "image")),
+    *(f"input_token_details.{kind}_tokens" for kind in ("text", "audio")),
+}
+
+
+def read(provider_id: str, response: object) -> list[Usage]:
+    """The parts of such an answer, or of the last event of its stream. Any other has none."""
+    usage, model, event = get(response, "usage"), label(response, "model"), label(response, "type")
+    totals = {"input": count(usage, "input_tokens"), "output": count(usage, "output_tokens")}
+    if get(usage, "type") == "duration" or (usage is None and get(response, "duration")):
+        length = seconds(usage, "seconds") or seconds(response, "duration")
+        totals["audio_seconds"] = max(length, GROQ_LEAST_SECONDS if provider_id == "groq" else 0)
+    elif get(usage, "type") == "tokens" or event.startswith("transcript."):
+        has_split = get(usage, "input_token_details", "audio_tokens") is not None
+        audio = count(usage, "input_token_details", "audio_tokens")
+        totals["input_audio"] = audio if has_split else totals["input"]
+    elif event.startswith("speech."):
+        totals["output_audio"] = totals["output"]
+    elif _is_images_answer(response):
+        totals["cache_read"] = count(usage, "input_tokens_details", "cached_tokens")
+        totals["input_image"] = count(usage, "input_tokens_details", "image_tokens")
+        # All the output is image, unless some is said to be text.
+        text = count(usage, "output_tokens_details", "text_tokens")
+        totals["output_image"] = totals["output"] - text
+    else:
+        return []
+    main = Usage(model, from_totals(totals), note=unknown.note(usage, _KNOWN))
+    if svg := get(response, "svg_usage"):
+        counts = {"input": count(svg, "input_tokens"), "output": count(svg, "output_tokens")}
+        return [main, Usage(label(svg, "model"), counts)]
+    return [main]
+
+
+def _is_images_answer(response: object) -> bool:
+    if get(response, "object") is not None or get(response, "output") is not None:
+        return False
+    return (
+        label(response, "type").startswith("image_")
+        or get(response, "svg_usage") is not None
+        or isinstance(get(response, "data"), list)
+        or get(response, "usage", "input_tokens_details", "image_tokens") is not None
+        or label(response, "model").startswith(("gpt-image", "chatgpt-image"))
+    )
