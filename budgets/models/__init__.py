@@ -2,6 +2,7 @@ from budgets.models.approvals import BusyBudget, CardState, Incident, Raise, Req
 from budgets.models.config import Brain, Freeze, Key, StoredLimit, StoredRate, Unit
 from budgets.models.events import Event
 from budgets.models.ledger import Entry, Period, Session, Share, Total, Turn
+from budgets.models.prices import GuessedModel, PriceUpdate
 from budgets.models.providers import Provider
 from budgets.models.runs import Payload, Run
 
@@ -12,10 +13,12 @@ __all__ = [
     "Entry",
     "Event",
     "Freeze",
+    "GuessedModel",
     "Incident",
     "Key",
     "Payload",
     "Period",
+    "PriceUpdate",
     "Provider",
     "Raise",
     "Request",
