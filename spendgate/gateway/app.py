@@ -45,6 +45,9 @@ class Gateway(Starlette):
             await answer(scope, receive, send)
 
     async def _serve(self, request: Request, send: Send, address: Address) -> Response | None:
+        if request.headers.get("upgrade", "").lower() == "websocket":
+            # Codex falls back to HTTP at once on this status. On any other it reconnects first.
+            raise Rejected("upgrade_required", "WebSockets are not supported. Use plain HTTP.")
         token = credentials.agent_key(request)
         key = await credentials.key_for(token)
         provider, prefix, is_from_environment = await providers.find(address, key)

@@ -2,10 +2,11 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from budgets.pricing.usage import MAX_MODEL
 from budgets.rules.errors import Invalid, Rejected
@@ -14,49 +15,124 @@ from budgets.rules.names import clean_name
 T = TypeVar("T")
 
 MAX_BODY = 32 * 1024 * 1024
+# OpenAI embeds at most 300,000 tokens at once, and a conversation has far fewer values than that.
+MAX_VALUES = 500_000
+MAX_DEPTH = 200
 LARGE_BODY = 128 * 1024
 
-Cap = Annotated[int, Field(ge=0)]
+
+def _whole_number(value: object) -> object:
+    """Some JSON writers give every number a decimal point."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+Whole = Annotated[int, BeforeValidator(_whole_number)]
+Cap = Annotated[Whole, Field(ge=0)]
 Label = Annotated[str, AfterValidator(lambda text: clean_name(text, MAX_MODEL))]
 
 
 class Fields(BaseModel):
     """The fields that decide what a call can cost. The rest are the provider's to judge."""
 
+    # Servers disagree on what "false", "10" or true means in place of another type.
+    model_config = ConfigDict(strict=True)
+
 
 F = TypeVar("F", bound=Fields)
 
+# More threads would finish no sooner, and would each take turns from the event loop.
+_large_bodies = ThreadPoolExecutor(1, thread_name_prefix="large-bodies")
+
 
 async def off_the_loop_if_large(function: Callable[[bytes], T], body: bytes) -> T:
-    return await asyncio.to_thread(function, body) if len(body) > LARGE_BODY else function(body)
+    if len(body) <= LARGE_BODY:
+        return function(body)
+    return await asyncio.get_running_loop().run_in_executor(_large_bodies, function, body)
 
 
 def parse(body: bytes, form: type[F]) -> tuple[dict[str, Any], F]:
+    content = decode(body)
+    return content, fields_of(content, form)
+
+
+def decode(body: bytes) -> dict[str, Any]:
+    if _has_too_many_values(body):
+        message = f"The body has over {MAX_VALUES:,} JSON values, which is the most."
+        raise Rejected("too_large", message)
     try:
         content = _decoder.decode(body.decode("utf-8-sig"))
     except Invalid:
         raise
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise _too_deep() from None
+    except ValueError as error:
         cause = error if isinstance(error, json.JSONDecodeError) else "it cannot be read"
         raise Rejected("malformed", f"The body is not JSON in UTF-8: {cause}.") from None
     if not isinstance(content, dict):
         raise Invalid("must be a JSON object", field="body")
+    _check_depth(content)
+    return content
+
+
+def encode(content: dict[str, Any]) -> bytes:
+    text = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+    # Half of a surrogate pair has no UTF-8, and this writes it as JSON's own escape.
+    return text.encode(errors="backslashreplace")
+
+
+def fields_of(content: dict[str, Any], form: type[F]) -> F:
     names = form.model_fields.keys()
     for name in content:
         # Servers written in Go match names in any case.
         if name not in names and name.casefold() in names:
             raise Invalid(f'must be written "{name.casefold()}"', field=name)
     try:
-        fields = form.model_validate({name: content[name] for name in names & content.keys()})
+        return form.model_validate({name: content[name] for name in names & content.keys()})
     except ValidationError as errors:
         raise invalid(errors) from None
-    return content, fields
 
 
 def invalid(errors: ValidationError, field: str = "") -> Invalid:
     problem = errors.errors()[0]
     message = problem["msg"].removeprefix("Value error, ")
     return Invalid(message[0].lower() + message[1:], field=field or str(problem["loc"][0]))
+
+
+def _has_too_many_values(body: bytes) -> bool:
+    """Counts without decoding, because a decoded value takes tens of times its bytes."""
+    if len(body) <= MAX_VALUES or _values_at_most(body) <= MAX_VALUES:
+        return False
+    # Those marks may be inside strings. With the escapes gone, each quote starts or ends one.
+    plain = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    # A value has at most four quotes: its own, and those of its name.
+    if plain.count(b'"') > 4 * MAX_VALUES:
+        return True
+    return _values_at_most(b"".join(plain.split(b'"')[::2])) > MAX_VALUES
+
+
+def _values_at_most(text: bytes) -> int:
+    """Each value but the outermost comes after a comma, or is the first in its container."""
+    return text.count(b",") + text.count(b"[") + text.count(b"{")
+
+
+def _check_depth(content: dict[str, Any]) -> None:
+    level: list[Any] = [content]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child for parent in level for child in _children(parent) if type(child) in (dict, list)
+        ]
+        if not level:
+            return
+    raise _too_deep()
+
+
+def _children(container: dict[str, Any] | list[Any]) -> Iterable[Any]:
+    return container.values() if isinstance(container, dict) else container
+
+
+def _too_deep() -> Rejected:
+    message = f"The body is not JSON that can be metered: it is nested over {MAX_DEPTH} deep."
+    return Rejected("malformed", message)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -70,4 +146,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return content
 
 
-_decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+def _integer(digits: str) -> int:
+    """Long numbers are slow to read. Other threads can run between calls to Python code."""
+    return int(digits)
+
+
+_decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_int=_integer)

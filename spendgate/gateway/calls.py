@@ -1,7 +1,6 @@
 """One call through the gateway, from its body to its answer."""
 
 import asyncio
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -15,8 +14,8 @@ from budgets.rules.errors import Invalid, Rejected
 from budgets.runs import serializers
 from budgets.store.transaction import Transaction
 from budgets.turns.types import Refusal
-from spendgate.gateway import bodies, errors, relay, turns
-from spendgate.gateway.dialects.base import Call, Target
+from spendgate.gateway import bodies, conversations, errors, relay, turns
+from spendgate.gateway.dialects.base import Call, Incoming, Target
 from spendgate.gateway.upstreams import Upstream
 from spendgate.http import auth
 from spendgate.http.bodies import read_body
@@ -30,8 +29,7 @@ async def serve(
     """Returns the answer, or None if it has already been sent."""
     if target.route.read is None:
         return await _free(request, upstream, target.path, key, token)
-    read = partial(target.route.read, **target.arguments)
-    return await _metered(request, send, upstream, target.path, read, key, token)
+    return await _metered(request, send, upstream, target, key, token)
 
 
 async def _body(request: Request) -> bytes:
@@ -50,23 +48,18 @@ async def _free(request: Request, upstream: Upstream, path: str, key: Key, token
         ):
             return await relay.whole(upstream, response)
     except relay.BROKEN as error:
-        raise relay.unreachable(upstream, type(error).__name__) from None
+        raise relay.failure(upstream, error) from None
 
 
 async def _metered(
-    request: Request,
-    send: Send,
-    upstream: Upstream,
-    path: str,
-    read: Callable[[bytes], Call],
-    key: Key,
-    token: str,
+    request: Request, send: Send, upstream: Upstream, target: Target, key: Key, token: str
 ) -> Response | None:
     options = turns.options_of(request)
+    read = partial(_read, request, upstream, target, key)
     call = await bodies.off_the_loop_if_large(read, await _body(request))
-    access.check_models(key, [call.worst.model, *(model for model, *_ in call.worst.others)])
+    access.check_models(key, call.worst.models)
     try:
-        turn = await turns.admit(request, key, options, upstream, call.worst)
+        turn = await turns.admit(request, key, options, upstream, call)
     except Rejected as rejected:
         if rejected.category not in ("run_ended", "stale_lease"):
             raise
@@ -75,17 +68,24 @@ async def _metered(
             request, upstream.dialect, rejected.category, rejected.message, run=run
         )
     if isinstance(turn, Refusal):
-        return errors.answer(
-            request,
-            upstream.dialect,
-            turn.category,
-            turn.message,
-            run=turn.run,
-            budgets=turn.budgets,
-        )
-    passing = relay.Relay(request, send, upstream, turn, call, call.asks_for_stream)
-    await passing.run(upstream.open(request, path, token, call.body))
+        return errors.refusal(request, upstream.dialect, turn)
+    open_with = partial(upstream.open, request, target.path, token, content_type=call.content_type)
+    await relay.Relay(request, send, upstream, turn, call, open_with).run()
     return None
+
+
+def _read(request: Request, upstream: Upstream, target: Target, key: Key, body: bytes) -> Call:
+    assert target.route.read is not None
+    content_type = request.headers.get("content-type", "")
+    call = target.route.read(Incoming(body, upstream.config.prices, content_type, target.arguments))
+    if call.prompt:
+        owner = f"{key.digest} {upstream.config.url} {call.worst.model}"
+        call.position = conversations.locate(call.prompt, owner)
+        if call.position.recognised:
+            call.worst.input = call.position.recognised.most
+        # The call may wait for an hour, and this is a second copy of its text.
+        call.prompt = None
+    return call
 
 
 async def _run_state(key: Key, options: dict[str, Any]) -> dict[str, Any] | None:

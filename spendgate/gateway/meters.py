@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from budgets.pricing.usage import get
-from spendgate.gateway.reservation import tokens_in
+from spendgate.gateway.input_size import most_tokens
 
 
 def decoded(data: bytes) -> Any:
@@ -63,7 +63,7 @@ class StreamMeter(ABC):
 
     def count_output(self, delta: object) -> None:
         if isinstance(delta, str):
-            self.output_tokens += tokens_in(delta)
+            self.output_tokens += most_tokens(delta)
         elif isinstance(delta, list):
             for item in delta:
                 self.count_output(item)

@@ -1,30 +1,36 @@
 """Passes an admitted call to the provider and its answer back, and ends the turn in every case."""
 
 import asyncio
+import errno
 import logging
+import re
 import time
-from collections.abc import Awaitable
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
 
 import aiohttp
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Send
 
-from budgets.pricing.usage import get
+from budgets.pricing.usage import get, label
 from budgets.rules.errors import Rejected
-from spendgate.gateway import charges, errors, last_errors
+from spendgate.gateway import bodies, charges, conversations, errors, last_errors
 from spendgate.gateway.bodies import off_the_loop_if_large
 from spendgate.gateway.dialects.base import Call
 from spendgate.gateway.meters import decoded
 from spendgate.gateway.turns import OpenTurn
-from spendgate.gateway.upstreams import Upstream
+from spendgate.gateway.upstreams import Headers, Upstream
 from spendgate.http.bodies import caller_left
 
 # Anthropic works on a request for up to an hour.
 CALL_SECONDS = 65 * 60
 # A caller often hangs up at the last word, a moment before the usage comes.
 LINGER_SECONDS = 0.25
+# Some of the providers behind OpenRouter finish an answer, and bill it, after a hang-up.
+BILLS_AFTER_HANG_UP = ("openrouter",)
+# A cap of the gateway's own choosing is halved down to this, if the model cannot write that much.
+LEAST_RETRIED_CAP = 4000
 
 BROKEN = (aiohttp.ClientError, TimeoutError)
 NEVER_SENT = (
@@ -34,6 +40,8 @@ NEVER_SENT = (
     aiohttp.InvalidURL,
 )
 
+_CAP_NAME = re.compile(rb"max_?(output|completion)?_?tokens", re.IGNORECASE)
+
 log = logging.getLogger(__name__)
 
 
@@ -42,6 +50,18 @@ def unreachable(upstream: Upstream, cause: str) -> Rejected:
     log.warning("A call to %s failed: %s", upstream.provider, cause)
     upstream.record_error(f"A call failed: {cause}.")
     return Rejected("provider_unreachable", f"The call to {upstream.provider} failed: {cause}.")
+
+
+def failure(upstream: Upstream, error: Exception) -> Rejected:
+    """What to tell the caller about one of the BROKEN errors."""
+    if getattr(error, "errno", None) in (errno.EMFILE, errno.ENFILE):
+        message = (
+            "The server has run out of open files, and each call needs two. "
+            "Raise its hard limit, such as `ulimit -Hn` or systemd's LimitNOFILE."
+        )
+        log.warning(message)
+        return Rejected("unavailable", message)
+    return unreachable(upstream, type(error).__name__)
 
 
 async def whole(upstream: Upstream, response: aiohttp.ClientResponse) -> Response:
@@ -61,15 +81,21 @@ class Relay:
     upstream: Upstream
     turn: OpenTurn
     call: Call
+    # Sends a body to the provider.
+    open_with: Callable[[bytes], Awaitable[aiohttp.ClientResponse]]
     # Whether the answer is expected as a stream, and then whether it is one.
-    is_stream: bool
+    is_stream: bool = False
+    # Azure's answers name the deployment, and only a header names the model behind it.
+    served_model: str = ""
     started: float = field(default_factory=time.monotonic)
     has_answered: bool = False
     why: str = "The connection to the provider broke."
 
-    async def run(self, opening: Awaitable[aiohttp.ClientResponse]) -> None:
+    async def run(self) -> None:
+        self.is_stream = self.call.asks_for_stream
         try:
-            async with asyncio.timeout(CALL_SECONDS) as deadline, await opening as response:
+            async with asyncio.timeout(CALL_SECONDS) as deadline, await self._open() as response:
+                self.served_model = response.headers.get("x-ms-served-model", "")
                 if response.status >= 300:
                     await self._pass_error(response)
                 elif response.content_type == "text/event-stream":
@@ -82,18 +108,41 @@ class Relay:
             await self._charge()
             # Once it has begun, an answer that is left unfinished shows the caller the break.
             if not self.has_answered:
-                raise unreachable(self.upstream, type(error).__name__) from None
+                raise failure(self.upstream, error) from None
         except asyncio.CancelledError:
             self.why = "The server stopped during the call."
             raise
         finally:
             self._end()
 
+    async def _open(self) -> aiohttp.ClientResponse:
+        if not self.turn.bounds:
+            return await self.open_with(self.call.body)
+        while True:
+            body = await off_the_loop_if_large(self._with_bounds, self.call.body)
+            response = await self.open_with(body)
+            cap = self.turn.bounds.cap or 0
+            if cap // 2 < LEAST_RETRIED_CAP or not await self._refuses_our_cap(response):
+                return response
+            self.turn.bounds = replace(self.turn.bounds, cap=cap // 2)
+
+    def _with_bounds(self, body: bytes) -> bytes:
+        assert self.call.apply_bounds is not None
+        content = bodies.decode(body)
+        self.call.apply_bounds(content, self.turn.bounds)
+        return bodies.encode(content)
+
+    async def _refuses_our_cap(self, response: aiohttp.ClientResponse) -> bool:
+        """Where the caller set no cap, the gateway's may be more than the model can write."""
+        if response.status != 400 or self.call.worst.cap is not None:
+            return False
+        return bool(_CAP_NAME.search(await response.read()))
+
     async def _pass_error(self, response: aiohttp.ClientResponse) -> None:
         self.turn.end(None)
         await self.turn.written()
         answer = await whole(self.upstream, response)
-        answer.headers["x-spendgate-turn"] = self.turn.id
+        answer.raw_headers += self._own_headers()
         error = get(decoded(bytes(answer.body)), "error")
         if response.status == 402 or self.upstream.dialect.is_out_of_credit(error):
             self.upstream.record_error("The account's credit or spend limit has run out.")
@@ -124,7 +173,7 @@ class Relay:
         async def stop_when_caller_leaves() -> None:
             await caller_left(self.request)
             self.why = "The caller hung up."
-            if not deadline.expired():
+            if not (deadline.expired() or self.upstream.config.prices in BILLS_AFTER_HANG_UP):
                 deadline.reschedule(asyncio.get_running_loop().time() + LINGER_SECONDS)
 
         self.is_stream, meter = True, self.call.meter
@@ -156,15 +205,33 @@ class Relay:
     def _end(self, content: object = None) -> None:
         if self.turn.has_ended:
             return
+        answer = self.call.meter.response if self.is_stream else content
+        if self.served_model and isinstance(answer, dict):
+            answer["model"] = self.served_model
+        parts = charges.reported(self.turn, answer)
+        if len(parts) == 1 and self.call.position:
+            conversations.remember(
+                self.call.position,
+                parts[0],
+                caches_unasked=self.call.caches_unasked,
+                answer_id=label(answer, "id") if self.call.can_be_followed else "",
+            )
         if self.is_stream:
             seconds = time.monotonic() - self.started
-            self.turn.end(charges.for_stream(self.turn, self.call.meter, seconds, self.why))
+            self.turn.end(charges.for_stream(self.turn, self.call, parts, seconds, self.why))
         else:
-            self.turn.end(charges.for_response(self.turn, content, self.why))
+            self.turn.end(charges.for_response(self.turn, content, parts, self.why))
+
+    def _own_headers(self) -> Headers:
+        values = {
+            b"x-spendgate-turn": self.turn.id,
+            b"x-spendgate-fitted-cap": self.turn.bounds.cap,
+            b"x-spendgate-fitted-searches": self.turn.bounds.searches,
+        }
+        return [(name, str(value).encode()) for name, value in values.items() if value is not None]
 
     async def _start(self, response: aiohttp.ClientResponse, length: int | None) -> None:
-        headers = self.upstream.headers_of(response)
-        headers.append((b"x-spendgate-turn", self.turn.id.encode()))
+        headers = self.upstream.headers_of(response) + self._own_headers()
         if length is not None:
             headers.append((b"content-length", b"%d" % length))
         if self.is_stream:

@@ -1,47 +1,45 @@
 """The most that a call should use, judged from its request."""
 
-import json
-import string
 from dataclasses import dataclass, field
-from typing import Any
 
 from budgets.pricing.prices import PriceList
-from budgets.pricing.usage import IMAGE_MODEL, IMAGE_TOKENS, Usage, get
+from budgets.pricing.usage import IMAGE_MODEL, IMAGE_TOKENS, Usage
 from budgets.rules.costs import Cost
+from spendgate.gateway import input_size
 
 DEFAULT_OUTPUT = 8192
-# For a model whose context window is not known.
+# The price list does not say how much a model can write in one answer. Few can write more.
 MOST_OUTPUT = 128_000
 
 # Allowances in tokens, for input that the body's text does not show.
-IMAGE = 5000
-FILE = 50_000
 STORED_CONTEXT = 50_000
 TOOL_PROMPT = 600
 BUILT_IN_TOOL = 5000
 SEARCH_RESULT = 10_000
 DEFAULT_SEARCHES = 5
-MOST_USES = 100
+MOST_SEARCHES = 100
+MOST_SEARCH_TOOLS = 32
 MOST_OTHER_MODELS = 16
 
-_ALLOWANCES = {
-    **dict.fromkeys(("image", "image_url", "input_image", "computer_screenshot"), IMAGE),
-    **dict.fromkeys(("document", "file", "input_file", "input_audio", "input_video"), FILE),
-    "item_reference": BUILT_IN_TOOL,
-}
-_ENCODED = ("data", "file_data", "image_url", "url")
-# The model reads these as text, even where they look like an image. So too a tool call's input.
-_FREE_FORM = ("input_schema", "input_examples", "parameters", "schema")
-_LOWER_CASE = string.ascii_lowercase.encode()
-_SPACE_AND_NOT_ASCII = b" " + bytes(range(128, 256))
+
+@dataclass(frozen=True, slots=True)
+class SearchTool:
+    """A tool with which the provider searches or fetches, and feeds the results to the model."""
+
+    # The kind of fee for each use, if there is one.
+    fee: str
+    # The caller's limit on its uses.
+    most_uses: int | None
 
 
-def tokens_in(text: str) -> int:
-    """Errs high. A byte is 1/3 of a token in a-z, 2/3 as a space or beyond ASCII, else 1."""
-    data = text.encode(errors="replace")
-    dearer = data.translate(None, _LOWER_CASE)
-    dearest = dearer.translate(None, _SPACE_AND_NOT_ASCII)
-    return -(-(len(data) + len(dearer) + len(dearest)) // 3)
+@dataclass(frozen=True, slots=True)
+class OtherModel:
+    """An advisor or a fallback, which reads the input again."""
+
+    model: str
+    # Its own cap, if it does not share the call's.
+    cap: int | None
+    tier: str
 
 
 @dataclass(slots=True)
@@ -49,18 +47,39 @@ class WorstCase:
     model: str
     tier: str = ""
     regional: bool = False
+
     input: int = 0
     input_kind: str = "input"
-    # The caller's cap on the output of each choice.
-    cap: int | None = 0
-    output_kind: str = "output"
-    choices: int = 1
     # Embeddings take many texts, and the context window is for each.
     is_batch: bool = False
-    fees: dict[str, int] = field(default_factory=dict)
-    # Advisors and fallbacks, which read the input again: the model, its output and its tier.
-    others: list[tuple[str, int, str]] = field(default_factory=list)
+
+    # The cap on the output of each choice, if there is one that the provider obeys.
+    cap: int | None = 0
+    # A lower cap would leave no room to answer after the thinking that the call asks for.
+    least_cap: int = 0
+    # Output that is billed but does not count toward the cap.
+    beyond_cap: int = 0
+    output_kind: str = "output"
+    choices: int = 1
+
+    # Whatever else is counted, by kind: fees, characters, seconds or image tokens.
+    extras: dict[str, int] = field(default_factory=dict)
+    searches: list[SearchTool] = field(default_factory=list)
+    can_limit_searches: bool = False
+    # The gateway's limit on the uses of each search tool, once it has set one.
+    search_limit: int | None = None
+    # The provider bills the whole input again after each search.
+    rereads_input: bool = False
     draws: bool = False
+
+    others: list[OtherModel] = field(default_factory=list)
+    # Models that may answer in place of `model`. Only the one that does is billed.
+    alternatives: list[str] = field(default_factory=list)
+
+    @property
+    def models(self) -> list[str]:
+        """Every model that the request names."""
+        return [self.model, *self.alternatives, *(other.model for other in self.others)]
 
     @property
     def output(self) -> int:
@@ -70,62 +89,48 @@ class WorstCase:
     def most_output(self) -> int:
         return MOST_OUTPUT if self.cap is None else self.cap
 
-    def add_fee(self, kind: str, count: int) -> None:
-        self.fees[kind] = self.fees.get(kind, 0) + count
+    def add_extra(self, kind: str, count: int) -> None:
+        self.extras[kind] = self.extras.get(kind, 0) + count
+
+    def uses_of(self, tool: SearchTool) -> int:
+        return min(tool.most_uses or DEFAULT_SEARCHES, self.search_limit or MOST_SEARCHES)
+
+    def all_extras(self) -> dict[str, int]:
+        """`extras`, and the fees for searches."""
+        counts = dict(self.extras)
+        for tool in self.searches:
+            if tool.fee:
+                counts[tool.fee] = counts.get(tool.fee, 0) + self.uses_of(tool)
+        return counts
 
     def cost(self, prices: PriceList) -> Cost:
-        parts = [self._part(prices, self.model, self.output, self.tier)]
-        parts[0].counts.update(self.fees)
-        parts += [self._part(prices, *other) for other in self.others]
+        costs = (self._cost_with(prices, model) for model in (self.model, *self.alternatives))
+        return max(costs, key=lambda cost: cost.price)
+
+    def tokens(self, prices: PriceList, model: str, cap: int) -> tuple[int, int]:
+        """Input and output. The model's context window limits each."""
+        window = prices.context_window(model)
+        searches = sum(self.uses_of(tool) for tool in self.searches)
+        # An unfitted call reserves one reading of all results, since more would refuse calls that
+        # usually cost far less.
+        counts_rereading = self.rereads_input and self.search_limit is not None
+        results_so_far = range(searches + 1) if counts_rereading else [searches]
+        readings = [self.input + results * SEARCH_RESULT for results in results_so_far]
+        if window and not self.is_batch:
+            readings = [min(reading, window) for reading in readings]
+        return sum(readings), min(cap + self.beyond_cap, window or MOST_OUTPUT) * self.choices
+
+    def _cost_with(self, prices: PriceList, model: str) -> Cost:
+        parts = [self._part(prices, model, self.output, self.tier)]
+        parts[0].counts.update(self.all_extras())
+        for other in self.others:
+            parts.append(self._part(prices, other.model, other.cap or self.output, other.tier))
         if self.draws:
-            parts.append(Usage(IMAGE_MODEL, {"input_image": IMAGE, "output_image": IMAGE_TOKENS}))
+            counts = {"input_image": input_size.IMAGE, "output_image": IMAGE_TOKENS}
+            parts.append(Usage(IMAGE_MODEL, counts))
         return prices.cost(parts, at_worst=True)
 
-    def tokens(self, prices: PriceList, model: str, output: int) -> tuple[int, int]:
-        """Input and output, each within the model's context window."""
-        window = prices.context_window(model)
-        fitting = min(self.input, window) if window and not self.is_batch else self.input
-        return fitting, min(output, window or MOST_OUTPUT) * self.choices
-
-    def _part(self, prices: PriceList, model: str, output: int, tier: str) -> Usage:
-        kinds = self.input_kind, self.output_kind
-        counts = dict(zip(kinds, self.tokens(prices, model, output), strict=True))
+    def _part(self, prices: PriceList, model: str, cap: int, tier: str) -> Usage:
+        input_tokens, output_tokens = self.tokens(prices, model, cap)
+        counts = {self.input_kind: input_tokens, self.output_kind: output_tokens}
         return Usage(model, counts, tier, self.regional)
-
-
-def add_input(worst: WorstCase, content: object) -> None:
-    """Every name and value counts as text, but for the encoded data of images and files."""
-    texts: list[str] = []
-    waiting: list[tuple[object, bool]] = [(content, False)]
-    while waiting:
-        value, in_media = waiting.pop()
-        if isinstance(value, str):
-            texts.append(value)
-        elif isinstance(value, list):
-            waiting += [(item, in_media) for item in value]
-        elif isinstance(value, dict):
-            in_media = _add_block(worst, value, in_media)
-            texts += value
-            for name, item in value.items():
-                if name in _FREE_FORM or (name == "input" and value is not content):
-                    texts.append(json.dumps(item, ensure_ascii=False))
-                elif not (in_media and name in _ENCODED and isinstance(item, str)):
-                    waiting.append((item, in_media))
-        else:
-            # An embedding's input may be the numbers of tokens.
-            texts.append("" if worst.is_batch else str(value))
-    worst.input += tokens_in("\n".join(texts)) + 1
-
-
-def _add_block(worst: WorstCase, block: dict[str, Any], in_media: bool) -> bool:
-    """Returns whether what it holds is part of an image or a file."""
-    if block.get("cache_control") and worst.input_kind in ("input", "cache_write"):
-        is_hour = get(block, "cache_control", "ttl") == "1h"
-        worst.input_kind = "cache_write_1h" if is_hour else "cache_write"
-    kind = block.get("type")
-    if kind == "input_audio":
-        worst.input_kind = kind
-    if isinstance(kind, str) and kind in _ALLOWANCES:
-        worst.input += _ALLOWANCES[kind]
-        return True
-    return in_media and kind != "text"

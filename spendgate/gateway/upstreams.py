@@ -22,7 +22,7 @@ from spendgate.gateway import last_errors
 from spendgate.gateway.billing import SubscriptionPrices
 from spendgate.gateway.credentials import KEY_HEADERS, Credential
 from spendgate.gateway.dialects import DIALECTS
-from spendgate.gateway.dialects.base import Dialect
+from spendgate.gateway.dialects.base import JSON, Dialect
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -92,7 +92,7 @@ class Upstream:
             raise Rejected("unavailable", message)
 
     async def open(
-        self, request: Request, path: str, token: str, body: bytes | None
+        self, request: Request, path: str, token: str, body: bytes | None, content_type: str = JSON
     ) -> aiohttp.ClientResponse:
         """`path` has matched one of the dialect's routes."""
         if query := quote(request.scope["query_string"], safe="%&=+[]:,/@"):
@@ -103,17 +103,22 @@ class Upstream:
             for name, value in request.headers.raw
             if not (name in _NOT_SENT or name.startswith(_OUR_PREFIXES) or secret in value)
         ]
-        return await self.send(request.method, path, headers, body)
+        return await self.send(request.method, path, headers, body, content_type)
 
     async def send(
-        self, method: str, path: str, headers: list[tuple[str, str]], body: bytes | None = None
+        self,
+        method: str,
+        path: str,
+        headers: list[tuple[str, str]],
+        body: bytes | None = None,
+        content_type: str = JSON,
     ) -> aiohttp.ClientResponse:
         url = URL(f"{self.config.url}/{path}", encoded=True)
         headers = [*headers, ("accept-encoding", "identity")]
         if self.credential:
             headers.append(self.credential.header)
         if body is not None:
-            headers.append(("content-type", "application/json"))
+            headers.append(("content-type", content_type))
         return await self.session.request(
             method, url, headers=headers, data=body, allow_redirects=False, proxy=_proxy_for(url)
         )

@@ -3,14 +3,29 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from spendgate.gateway.conversations import Position, Prompt
+from spendgate.gateway.fitting import Bounds
 from spendgate.gateway.meters import StreamMeter
 from spendgate.gateway.reservation import WorstCase
 
+JSON = "application/json"
 # A pattern for a model's name or an object's id, where it is one segment of a path.
 SEGMENT = r"[A-Za-z0-9][A-Za-z0-9_.:@-]*"
+
+
+@dataclass(frozen=True, slots=True)
+class Incoming:
+    """A request to a metered route, as its caller sent it."""
+
+    body: bytes
+    # The provider's id in the price list. Providers that speak one API still differ in details.
+    seller: str = ""
+    content_type: str = JSON
+    # The named groups of the route's pattern.
+    arguments: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -23,6 +38,17 @@ class Call:
     # Reads the answer if it comes as a stream, which it may do unasked.
     meter: StreamMeter
     asks_for_stream: bool = False
+    content_type: str = JSON
+    # Its input, if it can be part of a conversation.
+    prompt: Prompt | None = None
+    # Takes the place of `prompt`, once the gateway has looked for its conversation.
+    position: Position | None = None
+    # Whether the provider caches a prompt without being asked to.
+    caches_unasked: bool = False
+    # Whether a later call can name this call's answer, in place of repeating the conversation.
+    can_be_followed: bool = False
+    # Writes the gateway's bounds into the decoded body. A call without it is never fitted.
+    apply_bounds: Callable[[dict[str, Any], Bounds], None] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +56,8 @@ class Route:
     method: str
     # A regular expression for the path after the API's version.
     pattern: str
-    # Takes the body, and the pattern's named groups as keywords. A route without it is free.
-    read: Callable[..., Call] | None = None
+    # A route without it is free.
+    read: Callable[[Incoming], Call] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,7 @@ from budgets.models import Entry, Provider, Turn
 from budgets.rules.costs import Cost
 from budgets.store import writer
 from spendgate.gateway import turns, upstreams
+from spendgate.gateway.fitting import Bounds
 from spendgate.gateway.reservation import WorstCase
 from spendgate.gateway.upstreams import Upstream
 from tests.spendgate.gateway.calls import (
@@ -165,7 +166,7 @@ def while_open(agent, work):
         writer.writer.start()
         async with upstreams.new_session() as session:
             upstream = Upstream(Provider(api="openai", prices="openai"), True, None, session)
-            await work(turns.OpenTurn(agent.key, turn, upstream, WorstCase("test")))
+            await work(turns.OpenTurn(agent.key, turn, upstream, WorstCase("test"), Bounds()))
         await writer.writer.stop()
 
     with ThreadPoolExecutor() as pool:

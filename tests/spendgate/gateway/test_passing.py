@@ -116,8 +116,8 @@ def test_only_a_live_key_gets_in_and_only_within_its_binding(gateway, provider):
 def test_any_other_route_is_refused_by_name(server, provider, agent):
     connection = http.client.HTTPConnection(server.url.removeprefix("http://"))
     for line in (
-        "POST /openai/v1/images/generations",
-        "POST /openai/v1/responses/compact",
+        "POST /openai/v1/batches",
+        "POST /openai/v1/fine_tuning/jobs",
         "POST /anthropic/v1/messages/batches",
         "POST /anthropic/v1/chat/completions",
         "POST /openai/v1/chat/completions/",

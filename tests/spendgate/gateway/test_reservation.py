@@ -7,16 +7,19 @@ import pytest
 from budgets.pricing.prices import PriceList
 from budgets.rules.amounts import to_decimal
 from spendgate.gateway.dialects import DIALECTS
+from spendgate.gateway.dialects.base import Incoming
 from tests.spendgate.gateway.calls import RATE
 
 PRICES = PriceList({"test": RATE}, "openai", datetime(2026, 12, 25, tzinfo=UTC))
 DATA = base64.b64encode(bytes(range(256)) * 3000).decode()
 
 
-def worst(route="chat/completions", **content):
+def worst(route="chat/completions", seller="openai", **content):
     dialect = DIALECTS["anthropic" if route == "messages" else "openai"]
     read = dialect.find("POST", f"v1/{route}").route.read
-    return read(json.dumps({"model": "test", **content}).encode()).worst.cost(PRICES)
+    return read(Incoming(json.dumps({"model": "test", **content}).encode(), seller)).worst.cost(
+        PRICES
+    )
 
 
 def usd(route="chat/completions", **content):
@@ -33,7 +36,7 @@ def saying(*parts):
         ("chat/completions", {}, 8192),
         ("chat/completions", {"max_tokens": 0}, 8192),
         ("chat/completions", {"max_tokens": 10, "max_completion_tokens": 500}, 500),
-        ("chat/completions", {"max_tokens": "500", "n": 3}, 1500),
+        ("chat/completions", {"max_tokens": 500.0, "n": 3}, 1500),
         ("chat/completions", {"max_output_tokens": 1}, 8192),
         ("chat/completions", {"max_tokens": 900_000_000}, 128_000),
         ("chat/completions", {"max_tokens": 900_000_000, "model": "gpt-4"}, 8192),

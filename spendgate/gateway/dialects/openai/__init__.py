@@ -12,8 +12,13 @@ class OpenAI(Dialect):
     routes = (
         Route("POST", "chat/completions", chat.read),
         Route("POST", "responses", responses.read),
+        Route("POST", "responses/compact", responses.read_compaction),
         Route("POST", "embeddings", embeddings.read),
         Route("POST", "responses/input_tokens"),
+        # A conversation only stores items. They are paid for by the calls that read them.
+        Route("POST", f"conversations(/{SEGMENT}(/items)?)?"),
+        Route("GET", f"conversations/{SEGMENT}(/items(/{SEGMENT})?)?"),
+        Route("DELETE", f"conversations/{SEGMENT}(/items/{SEGMENT})?"),
         Route("GET", f"models(/{SEGMENT})?"),
     )
 

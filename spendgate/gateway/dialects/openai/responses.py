@@ -3,17 +3,44 @@
 from typing import Any
 
 from spendgate.gateway import bodies
-from spendgate.gateway.dialects.base import Call
+from spendgate.gateway.dialects import shared
+from spendgate.gateway.dialects.base import Call, Incoming
 from spendgate.gateway.dialects.openai import generation
+from spendgate.gateway.fitting import Bounds
 from spendgate.gateway.meters import StreamMeter
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 
-def read(body: bytes) -> Call:
-    content, fields = bodies.parse(body, generation.GenerationFields)
-    worst = generation.worst_case(content, fields, fields.max_output_tokens or None)
-    return Call(body, worst, ResponsesMeter(), bool(fields.stream))
+def read(incoming: Incoming) -> Call:
+    content, fields = bodies.parse(incoming.body, generation.GenerationFields)
+    worst = generation.start_worst_case(content, fields, incoming.seller)
+    worst.cap, worst.can_limit_searches = fields.max_output_tokens or None, True
+    return Call(
+        incoming.body,
+        worst,
+        ResponsesMeter(),
+        asks_for_stream=bool(fields.stream),
+        prompt=shared.add_request(worst, content, "input", fields.max_tool_calls),
+        caches_unasked=True,
+        can_be_followed=content.get("store") is not False,
+        apply_bounds=_apply_bounds,
+    )
+
+
+def read_compaction(incoming: Incoming) -> Call:
+    """Compaction reads a conversation and writes its summary. It takes no cap."""
+    call = read(incoming)
+    call.worst.cap, call.worst.searches = None, []
+    call.apply_bounds, call.can_be_followed = None, False
+    return call
+
+
+def _apply_bounds(content: dict[str, Any], bounds: Bounds) -> None:
+    if bounds.cap is not None:
+        content["max_output_tokens"] = bounds.cap
+    if bounds.searches is not None:
+        content["max_tool_calls"] = bounds.searches
 
 
 class ResponsesMeter(StreamMeter):
