@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from budgets.models import Event, Key, Run, Turn
+from budgets.providers import access
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Invalid, Rejected, at_field
 from budgets.rules.names import clean_name
@@ -31,6 +32,8 @@ def add(
     may_tighten: bool = False,
     wait_seconds: int = 0,
     sees_own: bool = False,
+    providers: Sequence[str] = (),
+    models: Sequence[str] = (),
 ) -> str:
     """Make a key and return its token, which cannot be read again."""
     with at_field("name"):
@@ -47,12 +50,15 @@ def add(
         raise Invalid("needs a key that is bound to a role or a scenario", field="sees_own")
     if any(key.name == name for key in tx.rules.keys.values()):
         raise Rejected("conflict", f'A key named "{name}" exists. Revoke it, or use another name.')
+    allowed_providers, allowed_models = access.clean(tx, providers, models)
     token = f"sg_{secrets.token_urlsafe(32)}"
     binding = {
         "roles": roles,
         "scenario": scenario,
         "may_tighten": may_tighten,
         "sees_own": sees_own,
+        "allowed_providers": allowed_providers,
+        "allowed_models": allowed_models,
     }
     Key.objects.create(
         name=name,

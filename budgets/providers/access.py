@@ -1,11 +1,33 @@
 """Which providers and models an agent key may call through the gateway."""
 
 import glob
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from budgets.models import Key
-from budgets.rules.errors import Rejected
+from budgets.rules.errors import Invalid, Rejected, at_field, suggestion
+from budgets.rules.names import clean_name
+from budgets.store.transaction import Transaction
+
+# The gateway serves these two under their own names, even if only the environment sets them.
+SIDES = ("openai", "anthropic")
+MAX_MODELS = 100
+
+
+def clean(
+    tx: Transaction, providers: Sequence[str], models: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """The providers and the models of a new key. A provider must be known, to catch a slip."""
+    known = list(dict.fromkeys([*SIDES, *tx.rules.providers]))
+    names = list(dict.fromkeys(name.strip().lower() for name in providers))
+    for name in names:
+        if name not in known:
+            cause = f'"{name[:100]}" is unknown. {suggestion(name[:100], known)}'
+            raise Invalid(cause, field="provider")
+    if len(models) > MAX_MODELS:
+        raise Invalid(f"a key can have at most {MAX_MODELS} models", field="model")
+    with at_field("model"):
+        return names, list(dict.fromkeys(map(clean_name, models)))
 
 
 def allows_provider(key: Key, name: str) -> bool:

@@ -17,6 +17,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add.add_argument("--may-tighten", action="store_true", help="let it lower limits")
     own_help = "let it read only its own budgets, events and metrics, and the brain's"
     add.add_argument("--sees-own", action="store_true", help=own_help)
+    provider_help = "let it call only this provider through the gateway; repeatable"
+    add.add_argument("--provider", action="append", default=[], help=provider_help)
+    model_help = "let it call only this model, in which * stands for anything; repeatable"
+    add.add_argument("--model", action="append", default=[], help=model_help)
     wait_help = "how long its gateway calls wait for an owner when a budget has run out"
     add.add_argument("--wait", type=int, default=0, metavar="SECONDS", help=wait_help)
     actions.add_parser("list", help="list the live keys")
@@ -32,6 +36,7 @@ def run(options: Namespace) -> None:
         print(f"Key {options.name} is revoked. {open_turns.describe_ended(ended)}")
     else:
         headings = ["NAME", "ENDS IN", "ROLES", "SCENARIO", "MAY TIGHTEN", "WAIT", "SEES"]
+        headings += ["PROVIDERS", "MODELS"]
         print_table(headings, [_row(key) for key in read().rules.keys.values()])
 
 
@@ -46,6 +51,8 @@ def _add(options: Namespace) -> str:
             may_tighten=options.may_tighten,
             wait_seconds=options.wait,
             sees_own=options.sees_own,
+            providers=options.provider,
+            models=options.model,
         )
 
 
@@ -58,4 +65,6 @@ def _row(key: Key) -> list[str]:
         "yes" if key.may_tighten else "no",
         f"{key.wait_seconds}s",
         "own" if key.sees_own else "all",
+        ", ".join(key.allowed_providers) or "any",
+        ", ".join(key.allowed_models) or "any",
     ]

@@ -23,12 +23,28 @@ _ADVICE = {
     429: "The account is over a rate limit or a quota.",
 }
 
+# By the name of aiohttp's exception.
+_CAUSES = {
+    "ClientConnectorError": "It could not be reached. Check the address, and that it is running.",
+    "ClientConnectorDNSError": "Its host's name was not found. Check the address.",
+    "ClientConnectorCertificateError": "Its certificate is not trusted, or is for another host.",
+    "ClientConnectorSSLError": "No secure connection could be made. Does it speak only http?",
+    "ClientProxyConnectionError": "The proxy could not be reached. Check SPENDGATE_PROXY.",
+    "ClientHttpProxyError": "The proxy refused to connect to it. Check SPENDGATE_PROXY.",
+    "ConnectionTimeoutError": "It did not take the connection in time.",
+    "TimeoutError": "It did not answer in time.",
+}
+
 _writes: set[asyncio.Task[None]] = set()
 
 
 def for_status(status: int) -> str:
     answer = f"{status} {responses.get(status, '')}".strip()
     return f"It answered {answer}. {_ADVICE.get(status, '')}".strip()
+
+
+def for_failure(cause: str) -> str:
+    return _CAUSES.get(cause, f"A call failed: {cause}.")
 
 
 def record(name: str, error: str) -> None:

@@ -13,14 +13,13 @@ from yarl import URL
 from budgets.models import Key, Provider
 from budgets.pricing import catalog
 from budgets.providers import access, encryption
+from budgets.providers.access import SIDES
 from budgets.rules.errors import Rejected
 from budgets.store import config_cache
 from budgets.store.transaction import Transaction
 from spendgate.gateway.dialects import DIALECTS
 from spendgate.gateway.dialects.base import Dialect
 from spendgate.http import auth
-
-SIDES = ("openai", "anthropic")
 
 
 class Address(NamedTuple):

@@ -1,10 +1,10 @@
 """Agents' keys."""
 
+import re
 from collections import Counter
 from operator import attrgetter
 
 from django import forms
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -16,7 +16,13 @@ from budgets.store.transaction import locked, read
 from spendgate.dashboard.common import paging
 from spendgate.dashboard.common.access import change, owners_only
 from spendgate.dashboard.common.forms import errors_on
-from spendgate.dashboard.inbox import start
+from spendgate.dashboard.connect.page import with_new_key
+from spendgate.gateway import providers
+
+
+def _provider_choices() -> list[tuple[str, str]]:
+    names = dict.fromkeys(served.provider.name for served in providers.served(read()))
+    return [(name, name) for name in names]
 
 
 class KeyForm(forms.Form):
@@ -27,8 +33,21 @@ class KeyForm(forms.Form):
     role = forms.CharField(
         label="Only these roles",
         required=False,
-        help_text="One on each line. Empty allows any.",
+        help_text="Separate them with commas. Empty allows any.",
         widget=forms.Textarea({"rows": 2}),
+    )
+    model = forms.CharField(
+        label="Only these models",
+        required=False,
+        help_text="Such as gpt-5-mini, claude-haiku-*. Empty allows any.",
+        widget=forms.Textarea({"rows": 2}),
+    )
+    provider = forms.MultipleChoiceField(
+        label="Only these providers",
+        choices=_provider_choices,
+        required=False,
+        help_text="With none ticked, it may call any.",
+        widget=forms.CheckboxSelectMultiple,
     )
     wait = forms.IntegerField(
         label="Wait, in seconds",
@@ -66,9 +85,8 @@ def revoke(request: HttpRequest, actor: Actor) -> str:
 
 
 def _add(request: HttpRequest, actor: Actor, form: KeyForm) -> HttpResponse:
-    """The token is in this one response, and never in a session or a cookie."""
-    sent, url = form.cleaned_data, settings.SPENDGATE_URL
-    roles = [line for line in sent["role"].splitlines() if line.strip()]
+    sent = form.cleaned_data
+    roles = _names_in(sent["role"])
     with locked() as tx:
         token = keys.add(
             tx,
@@ -79,15 +97,11 @@ def _add(request: HttpRequest, actor: Actor, form: KeyForm) -> HttpResponse:
             may_tighten=sent["may_tighten"],
             wait_seconds=sent["wait"] or 0,
             sees_own=sent["sees_own"] and bool(roles or sent["scenario"]),
+            providers=sent["provider"],
+            models=_names_in(sent["model"]),
         )
-    context = {
-        "name": sent["name"],
-        "token": token,
-        "commands": f"export SPENDGATE_KEY={token}\n{start.first_turn()}",
-        "openai": f"export OPENAI_BASE_URL={url}/openai/v1\nexport OPENAI_API_KEY={token}",
-        "anthropic": f"export ANTHROPIC_BASE_URL={url}/anthropic\nexport ANTHROPIC_API_KEY={token}",
-        "has_openai": bool(settings.SPENDGATE_OPENAI_KEY),
-        "has_anthropic": bool(settings.SPENDGATE_ANTHROPIC_KEY),
-        "tab": "settings-keys",
-    }
-    return render(request, "settings/new_key.html", context)
+    return with_new_key(request, token)
+
+
+def _names_in(text: str) -> list[str]:
+    return [name for name in re.split(r"[,\r\n]", text) if name.strip()]

@@ -1,6 +1,9 @@
 """The limits, the time zone, and how long rows are kept."""
 
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -11,7 +14,7 @@ from django.shortcuts import render
 from budgets.maintenance import retention
 from budgets.reports import status
 from budgets.rules.actors import Actor
-from budgets.rules.amounts import COUNTED_UNITS, DOLLAR_UNITS, read_typed, to_text
+from budgets.rules.amounts import read_typed, to_text
 from budgets.rules.errors import Invalid, at_field
 from budgets.rules.limit_diff import INHERIT, Change
 from budgets.rules.limits import CHOICES, SCOPES, Config, Limit, Slot, clean_slot
@@ -19,10 +22,10 @@ from budgets.rules.windows import WINDOWS, clean_zone, zone_names
 from budgets.store.transaction import locked, read
 from spendgate.dashboard.common import paging
 from spendgate.dashboard.common.access import change, owners_only
+from spendgate.dashboard.settings import limit_words
 from spendgate.dashboard.settings.dry_run import show_or_save
 
 MOST_SUGGESTED = 100
-UNITS = (*DOLLAR_UNITS, *COUNTED_UNITS, "tokens", "minutes")
 KINDS = {
     "amount": "An amount",
     "unlimited": "Unlimited, whatever the default",
@@ -30,8 +33,13 @@ KINDS = {
 }
 
 
-def _choice(values: tuple[str, ...], help_text: str = "") -> forms.ChoiceField:
-    return forms.ChoiceField(choices=[(value, value) for value in values], help_text=help_text)
+def _in_words(values: Iterable[str], words: Mapping[str, str]) -> list[tuple[str, str]]:
+    """Those that have words come first, in the order of the words."""
+    return [(value, words.get(value, value)) for value in dict.fromkeys([*words, *values])]
+
+
+def _option(name: str, **field: Any) -> forms.ChoiceField:
+    return forms.ChoiceField(choices=_in_words(CHOICES[name], limit_words.OPTIONS[name]), **field)
 
 
 def _suggesting(datalist: str) -> forms.TextInput:
@@ -39,38 +47,66 @@ def _suggesting(datalist: str) -> forms.TextInput:
 
 
 class LimitForm(forms.Form):
-    scope = _choice(SCOPES, "The brain is every agent together.")
+    scope = forms.ChoiceField(
+        label="Applies to",
+        choices=_in_words(SCOPES, limit_words.SCOPES),
+        help_text="All agents together are called the brain.",
+    )
     id = forms.CharField(
         label="Name",
         required=False,
         help_text="Empty for the brain, or for the default that each one gets.",
         widget=_suggesting("names"),
     )
-    window = _choice(WINDOWS, "Only scenarios have the run windows.")
-    unit = forms.CharField(help_text="Or any that callers report.", widget=_suggesting("units"))
+    window = forms.ChoiceField(
+        choices=_in_words(WINDOWS, {}), help_text="Only scenarios have the run windows."
+    )
+    unit = forms.CharField(required=False, widget=forms.Select)
+    other_unit = forms.CharField(
+        label="Name of the unit",
+        required=False,
+        help_text="Exactly as callers report it, such as builds.",
+        widget=forms.TextInput({"autocapitalize": "none"}),
+    )
 
     kind = forms.ChoiceField(label="Limit", choices=KINDS)
+    # The page hides the rest unless the limit is an amount, so a browser must not insist on them.
     amount = forms.CharField(required=False, help_text="Such as 20, 7.50 or 2k. 0 stops all work.")
-    warn_at = forms.DecimalField(label="Warn at, in %", min_value=0, max_value=100, max_digits=20)
-    ceiling = _choice(CHOICES["ceiling"], "soft admits any turn while something is left.")
-    resume = _choice(CHOICES["resume"], "manual keeps a paused run waiting for a person.")
-    counts = _choice(CHOICES["counts"], "from_now leaves out what is already spent.")
+    warn_at = forms.CharField(
+        label="Warn at, in %", required=False, widget=forms.TextInput({"inputmode": "decimal"})
+    )
+    ceiling = _option("ceiling", label="How strict is it?", widget=forms.RadioSelect)
+    resume = _option("resume", label="A paused run, given room")
+    counts = _option("counts", label="Spend that counts")
 
-    def clean_warn_at(self) -> Any:
-        if not self.cleaned_data["warn_at"]:
-            raise forms.ValidationError("Must be above 0.")
-        return self.cleaned_data["warn_at"] / 100
+    def __init__(self, reported_units: set[str], *arguments: Any, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        units = [*sorted(reported_units)[:MOST_SUGGESTED], self["unit"].value() or "usd"]
+        choices = [*_in_words(units, limit_words.UNITS), ("", "Another unit…")]
+        self.fields["unit"].widget.choices = choices
+
+    def chosen_unit(self) -> str:
+        unit: str = self.cleaned_data["unit"] or self.cleaned_data["other_unit"].lower()
+        return unit
 
     def change(self) -> Change:
         sent = self.cleaned_data
-        slot = clean_slot(sent["scope"], sent["id"], sent["window"], sent["unit"])
+        slot = clean_slot(sent["scope"], sent["id"], sent["window"], self.chosen_unit())
         if sent["kind"] != "amount":
             return Change(slot, INHERIT if sent["kind"] == INHERIT else None)
         with at_field("amount"):
             typed = read_typed(sent["amount"], slot.unit)
             if typed.is_increase:
                 raise Invalid("write the whole limit, with no +")
-        return Change(slot, typed.amount, {name: sent[name] for name in ("warn_at", *CHOICES)})
+        options = {name: sent[name] for name in CHOICES}
+        return Change(slot, typed.amount, {"warn_at": _fraction(sent["warn_at"]), **options})
+
+
+def _fraction(percent: str) -> Decimal:
+    digits = percent.removesuffix("%").strip().replace(",", ".")
+    if not (re.fullmatch(r"[0-9]{1,3}(\.[0-9]{1,17})?", digits) and 0 < Decimal(digits) <= 100):
+        raise Invalid("must be above 0 and at most 100, such as 80", field="warn_at")
+    return Decimal(digits) / 100
 
 
 class ZoneForm(forms.Form):
@@ -89,9 +125,13 @@ def limits(request: HttpRequest) -> HttpResponse:
     tx, search = read(), request.GET.get("q", "").strip()
     found = [slot for slot in tx.config.limits if search.lower() in str(slot).lower()]
     page = paging.in_order(request, sorted(found, key=_order))
+    reported = limit_words.reported_units(tx)
     context = {
         "page": page,
-        "limits": [(slot, tx.config.limits[slot]) for slot in page.rows],
+        "limits": [
+            (slot, tx.config.limits[slot], limit_words.unit_warning(slot.unit, reported))
+            for slot in page.rows
+        ],
         "search": search,
         "has_many": len(tx.config.limits) > paging.PAGE_ROWS // 2,
         "brain": tx.brain,
@@ -113,10 +153,17 @@ def edit_limit(request: HttpRequest, actor: Actor) -> HttpResponse:
         values |= {"kind": "amount", "amount": asked["amount"]}
     elif "remove" in asked:
         values["kind"] = INHERIT
+    if asked.get("ceiling"):
+        values["ceiling"] = asked["ceiling"]
+    elif not tx.config.limits:
+        values["ceiling"] = "soft"
     is_complete = asked.get("amount") or "remove" in asked
-    form = LimitForm(request.POST or (values if is_complete else None), initial=values)
+    reported = limit_words.reported_units(tx)
+    form = LimitForm(reported, request.POST or (values if is_complete else None), initial=values)
     names = [] if slot else [*status.names(tx, "role"), *status.names(tx, "scenario")]
-    context = {"slot": slot, "names": names[:MOST_SUGGESTED], "units": UNITS, "tab": "settings"}
+    context = {"slot": slot, "names": names[:MOST_SUGGESTED], "tab": "settings"}
+    if form.is_valid() and form.cleaned_data["kind"] == "amount":
+        context["warning"] = limit_words.unit_warning(form.chosen_unit(), reported)
     return show_or_save(request, actor, form, form.change, "settings/limit.html", **context)
 
 

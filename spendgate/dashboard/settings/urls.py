@@ -1,6 +1,7 @@
 from django.urls import path
 
-from spendgate.dashboard.settings import keys, limits, people, rates
+from spendgate.dashboard.connect import page as connect
+from spendgate.dashboard.settings import keys, limits, people, providers, rates
 
 urlpatterns = [
     path("settings", limits.limits, name="settings"),
@@ -9,6 +10,12 @@ urlpatterns = [
     path("settings/retention", limits.set_retention, name="retention"),
     path("settings/rates", rates.rates, name="settings-rates"),
     path("settings/rate", rates.edit_rate, name="rate-edit"),
+    path("connect", connect.connect, name="connect"),
+    path("connect/first-call", connect.await_call, name="first-call"),
+    path("settings/providers", providers.list_providers, name="settings-providers"),
+    path("settings/provider", providers.edit_provider, name="provider-edit"),
+    path("settings/providers/test", providers.test, name="provider-test"),
+    path("settings/providers/remove", providers.remove, name="provider-remove"),
     path("settings/keys", keys.list_keys, name="settings-keys"),
     path("settings/keys/revoke", keys.revoke, name="key-revoke"),
     path("settings/people", people.list_people, name="settings-people"),

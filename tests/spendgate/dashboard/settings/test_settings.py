@@ -135,7 +135,7 @@ def test_a_key_is_shown_once_and_works_until_it_is_revoked(web):
     form = {"name": "agent", "role": "writer\r\n\r\n a, b \r\n", "wait": "60", "may_tighten": "on"}
     token = re.search(r"sg_[\w-]+", web.post("/settings/keys", form).text)[0]
     key = keys.find(token)
-    assert (key.roles, key.wait_seconds, key.may_tighten) == (["writer", "a, b"], 60, True)
+    assert (key.roles, key.wait_seconds, key.may_tighten) == (["writer", "a", "b"], 60, True)
     again = web.post("/settings/keys", form)
     assert "exists" in text_of(again)
     assert token not in again.text + web.get("/settings/keys").text

@@ -1,0 +1,117 @@
+"""Connect an agent: a key, the settings to copy, and word of the first call."""
+
+from itertools import count
+from typing import Any
+from zlib import crc32
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from budgets import keys
+from budgets.models import Key, Provider, Turn
+from budgets.providers import access
+from budgets.rules.actors import Actor
+from budgets.store.transaction import Transaction, locked, read
+from spendgate.dashboard.common.access import owners_only
+from spendgate.dashboard.common.forms import errors_on
+from spendgate.dashboard.connect import snippets
+from spendgate.gateway import providers
+from spendgate.gateway.providers import Served
+
+# Under the 600 s after which the official SDKs give up.
+WAIT_SECONDS = 540
+NO_KEY_YET = "YOUR_KEY"
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(
+        label="Name of the key", help_text="Its spend is shown under this name, as a role."
+    )
+
+
+@owners_only
+def connect(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = NameForm(request.POST or None, initial={"name": _unused_name(read())})
+    if form.is_valid():
+        with errors_on(form):
+            with locked() as tx:
+                token = keys.add(tx, actor, form.cleaned_data["name"], wait_seconds=WAIT_SECONDS)
+            return with_new_key(request, token)
+    context = {"form": form, "wait_minutes": WAIT_SECONDS // 60, **_set_up(None, NO_KEY_YET)}
+    return render(request, "connect/page.html", context)
+
+
+def with_new_key(request: HttpRequest, token: str) -> HttpResponse:
+    """The token is in this one response, and never in a session or a cookie."""
+    key = keys.find(token)
+    context = {"key": key, "token": token, **_set_up(key, token), **_latest_call(key)}
+    return render(request, "connect/page.html", context)
+
+
+@owners_only
+def await_call(request: HttpRequest, actor: Actor) -> HttpResponse:
+    name = request.GET.get("key")
+    key = next((key for key in read().rules.keys.values() if key.name == name), None)
+    if key:
+        call = _latest_call(key)
+        if call["seen"] != request.GET.get("seen"):
+            return render(request, "connect/first_call.html", {"key": key, **call})
+    return HttpResponse(status=204)
+
+
+def _unused_name(tx: Transaction) -> str:
+    taken = {key.name for key in tx.rules.keys.values()}
+    names = ("agent" if number == 1 else f"agent-{number}" for number in count(1))
+    return next(name for name in names if name not in taken)
+
+
+def _set_up(key: Key | None, token: str) -> dict[str, Any]:
+    tx = read()
+    served = providers.served(tx)
+    if key:
+        served = [each for each in served if access.allows_provider(key, each.provider.name)]
+    usable = [each for each in served if each.provider.encrypted_key or each.provider.is_free]
+    passing = [each for each in served if each.provider.pass_through]
+    anthropic = _first(usable, "anthropic") or _once_added("anthropic", "anthropic", "/anthropic")
+    openai = _first(usable, "openai") or _once_added("openai", "openai", "/openai")
+    subscription = _first(passing, "anthropic") or _once_added("claude", "anthropic", "/via/claude")
+    limited_units = {slot.unit for slot, limit in tx.config.limits.items() if limit.amount}
+    return {
+        "served": served,
+        "anthropic": _first(usable, "anthropic"),
+        "openai": _first(usable, "openai"),
+        "subscription": _first(passing, "anthropic"),
+        "has_limit": bool(tx.config.limits),
+        "limits_subscriptions": bool(limited_units & {"usd_list", "tokens"}),
+        "snippets": {
+            "claude_code": snippets.claude_code(anthropic, token),
+            "claude_subscription": snippets.claude_subscription(subscription, token),
+            "codex": snippets.codex(openai),
+            "opencode": snippets.opencode([anthropic, openai]),
+            "sdks": [(each, snippets.sdk(each, token)) for each in usable or (openai, anthropic)],
+            "export_key": snippets.export_key(token),
+            "one_command": snippets.one_command(token),
+            "first_turn": snippets.first_turn(token),
+        },
+        "tab": "connect",
+    }
+
+
+def _first(served: list[Served], api: str) -> Served | None:
+    return next((each for each in served if each.provider.api == api), None)
+
+
+def _once_added(name: str, api: str, prefix: str) -> Served:
+    """Where a preset will be served, so that what is copied now works once it is added."""
+    return Served(Provider(name=name, api=api), prefix, is_from_environment=False)
+
+
+def _latest_call(key: Key) -> dict[str, Any]:
+    turns = Turn.objects.filter(key=key.name, at__gte=key.created_at)
+    turn, error = turns.order_by("-at").first(), ""
+    if turn and turn.state == Turn.State.VOIDED:
+        failed = Provider.objects.filter(name=turn.provider, last_error_at__isnull=False)
+        error = failed.values_list("last_error", flat=True).first() or ""
+    seen = f"{turn.state}-{crc32(error.encode())}" if turn else ""
+    return {"turn": turn, "error": error, "seen": seen}

@@ -1,0 +1,165 @@
+"""The model providers behind the gateway."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.debug import sensitive_post_parameters
+
+from budgets.models import Provider
+from budgets.pricing import catalog
+from budgets.providers import drafts, encryption, registry
+from budgets.providers.drafts import Draft
+from budgets.providers.presets import PRESETS
+from budgets.rules.actors import Actor
+from budgets.rules.errors import Rejected
+from budgets.store.transaction import locked, read
+from spendgate.dashboard.common.access import change, owners_only, way_back
+from spendgate.dashboard.common.forms import errors_on
+from spendgate.dashboard.connect import snippets
+from spendgate.gateway import probe, providers
+
+TAB = "settings-providers"
+AS_TYPED = {"autocapitalize": "none", "autocomplete": "off", "spellcheck": "false"}
+
+
+def _price_choices() -> list[tuple[str, str]]:
+    listed = [(provider.id, provider.name) for provider in catalog.providers()]
+    return [("", "Going by its address"), *listed]
+
+
+class ProviderForm(forms.Form):
+    name = forms.CharField(
+        help_text="Agents reach it under /via/NAME.", widget=forms.TextInput(AS_TYPED)
+    )
+    api = forms.ChoiceField(
+        label="API", choices=Provider.Api.choices, help_text="Most providers speak OpenAI's."
+    )
+    prices = forms.ChoiceField(
+        choices=_price_choices, required=False, help_text="Whose list prices it charges."
+    )
+    url = forms.CharField(
+        label="Address",
+        help_text="The base address, as that API's official SDK takes it.",
+        widget=forms.TextInput({**AS_TYPED, "inputmode": "url"}),
+    )
+    key = forms.CharField(
+        required=False,
+        help_text="It is stored encrypted, and never shown again.",
+        # A browser would otherwise fill in the owner's password, and that would be sent on.
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+    remove_key = forms.BooleanField(label="Remove the stored key", required=False)
+    pass_through = forms.BooleanField(
+        label="Pass-through: callers may bring their own credential",
+        required=False,
+        help_text="Such as a Claude subscription. Such a caller could also go round Spendgate.",
+    )
+    is_free = forms.BooleanField(
+        label="Free: its calls cost $0",
+        required=False,
+        help_text="For a server of your own. Limits in tokens or turns still hold its calls.",
+    )
+
+    def __init__(self, stored: Provider | None, *arguments: Any, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        self.fields["name"].disabled = stored is not None
+        if stored and stored.encrypted_key:
+            self.fields["key"].label = "New key"
+            self.fields["key"].help_text = "Empty keeps the stored one, unless the address changes."
+        else:
+            del self.fields["remove_key"]
+
+    def draft(self) -> Draft:
+        sent = dict(self.cleaned_data)
+        removes_key = sent.pop("remove_key", False)
+        if not (sent["key"] or removes_key):
+            sent["key"] = None
+        return drafts.clean(Draft(**sent))
+
+
+@owners_only
+def list_providers(request: HttpRequest, actor: Actor) -> HttpResponse:
+    # The cached rows do not have the last errors.
+    stored = Provider.objects.in_bulk()
+    rows = [
+        {
+            "provider": each.provider,
+            "prefix": each.prefix,
+            "is_from_environment": each.is_from_environment,
+            "base_url": snippets.base_url(each),
+            "key_problem": _key_problem(each.provider),
+            "stored": None if each.is_from_environment else stored.get(each.provider.name),
+        }
+        for each in providers.served(read())
+    ]
+    has_proxy = bool(settings.SPENDGATE_PROXY)
+    context = {"rows": rows, "presets": PRESETS, "has_proxy": has_proxy, "tab": TAB}
+    return render(request, "settings/providers.html", context)
+
+
+@sensitive_post_parameters("key")
+@owners_only
+def edit_provider(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """`name` is a provider to change. Without it one is added, starting from any `preset`."""
+    name, preset_name = request.GET.get("name", ""), request.GET.get("preset", "")
+    stored = registry.get(read(), name) if name else None
+    preset = PRESETS.get(preset_name)
+    initial = {"name": preset_name, **preset._asdict()} if preset else {}
+    if stored:
+        initial = {field: getattr(stored, field) for field in ("name", *registry.SETTINGS)}
+    form = ProviderForm(stored, request.POST or None, initial=initial)
+    next = way_back(request, reverse(TAB))
+    if form.is_valid():
+        with errors_on(form):
+            messages.success(request, _save(actor, form.draft(), is_new=stored is None))
+            return HttpResponseRedirect(next)
+    context = {"form": form, "stored": stored, "preset": preset, "next": next, "tab": TAB}
+    return render(request, "settings/provider.html", context)
+
+
+@change
+def remove(request: HttpRequest, actor: Actor) -> str:
+    name = request.POST.get("name", "")
+    with locked() as tx:
+        registry.remove(tx, actor, name)
+    return f"Provider {name} is removed, and so is its key."
+
+
+@change
+def test(request: HttpRequest, actor: Actor) -> str:
+    prefix = request.POST.get("prefix", "")
+    served = next((each for each in providers.served(read()) if each.prefix == prefix), None)
+    if served is None:
+        raise Rejected("not_found", "There is no such provider.")
+    name = served.provider.name
+    try:
+        found = probe.check(served)
+    except Rejected as failure:
+        if not served.is_from_environment:
+            registry.record_error(name, failure.message)
+        raise Rejected(failure.category, f"The test of {name} failed. {failure.message}") from None
+    if not served.is_from_environment:
+        registry.clear_error(name)
+    return f"The test of {name} passed. {found}"
+
+
+def _save(actor: Actor, draft: Draft, *, is_new: bool) -> str:
+    with locked() as tx:
+        if is_new:
+            registry.add(tx, actor, draft)
+            return f"Provider {draft.name} is added."
+        changes = registry.change(tx, actor, draft)
+    return f"Provider {draft.name}: {', '.join(changes) or 'nothing has changed'}."
+
+
+def _key_problem(provider: Provider) -> str:
+    try:
+        encryption.key_of(provider)
+    except Rejected as problem:
+        return problem.message
+    return ""
