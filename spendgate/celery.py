@@ -1,5 +1,21 @@
+"""The Celery application. Its broker is the Redis at REDIS_URL, or else this process's memory."""
+
+import os
+import ssl
+
 from celery import Celery
 from django.conf import settings
+
+# Celery lets these override any configuration. If they are set, it is for some other program.
+for name in (
+    "CELERY_BROKER_URL",
+    "CELERY_BROKER_READ_URL",
+    "CELERY_BROKER_WRITE_URL",
+    "CELERY_RESULT_BACKEND",
+    "CELERY_CONFIG_MODULE",
+    "CELERY_LOADER",
+):
+    os.environ.pop(name, None)
 
 # Celery's Django fix-up would open a new database connection for every task.
 app = Celery("spendgate", include=["hitl.tasks"], fixups=[])
@@ -18,4 +34,7 @@ app.conf.update(
     worker_enable_remote_control=False,
     worker_prefetch_multiplier=0,
 )
+if settings.REDIS_URL.startswith("rediss:"):
+    # Left to itself, Celery accepts any certificate. Options in the address replace this one.
+    app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 app.set_default()

@@ -19,6 +19,7 @@ from django.db import (
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from budgets.rules.errors import Unavailable
+from budgets.store import checkpoints
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -32,9 +33,7 @@ _SQLITE_PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",
     "fullfsync = ON",
-    # Turns rewrite the same pages again and again, so rarer checkpoints copy far fewer in all.
-    "wal_autocheckpoint = 8000",
-    "journal_size_limit = 67108864",
+    *checkpoints.PRAGMAS,
 )
 _threads = ThreadPoolExecutor(max_workers=6, thread_name_prefix="database")
 _locked_out: set[int] = set()
@@ -44,7 +43,7 @@ def prepare_sqlite(connection: BaseDatabaseWrapper, **_: object) -> None:
     if connection.vendor != "sqlite":
         return
     if _retry_while_locked not in connection.execute_wrappers:
-        connection.execute_wrappers.insert(0, _retry_while_locked)
+        connection.execute_wrappers[:0] = [_retry_while_locked, checkpoints.before_writing]
     with connection.cursor() as cursor:
         for pragma in _SQLITE_PRAGMAS:
             cursor.execute(f"PRAGMA {pragma}")

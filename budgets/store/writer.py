@@ -96,6 +96,8 @@ class Writer:
     def __init__(self) -> None:
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._thread: threading.Thread | None = None
+        # When a commit last failed, by the monotonic clock. None once a later one has succeeded.
+        self.failed_at: float | None = None
 
     def start(self) -> None:
         loop = asyncio.get_running_loop()
@@ -123,10 +125,18 @@ class Writer:
             while len(taken) < MAX_BATCH and not self._jobs.empty():
                 taken.append(self._jobs.get())
             if jobs := [job for job in taken if job]:
-                loop.call_soon_threadsafe(_answer, jobs, _commit_fresh(jobs))
+                answers = _commit_fresh(jobs)
+                self._note_health(answers[-1])
+                loop.call_soon_threadsafe(_answer, jobs, answers)
             if len(jobs) < len(taken):
                 connection.close()
                 return
+
+    def _note_health(self, answer: object) -> None:
+        if isinstance(answer, Unavailable):
+            self.failed_at = time.monotonic()
+        elif not isinstance(answer, Exception):
+            self.failed_at = None
 
 
 def _commit_fresh(jobs: list[_Job]) -> list[Any]:

@@ -9,8 +9,7 @@ from pydantic import BaseModel, Field
 from budgets.accounting import events
 from budgets.models import Event
 from budgets.reports import own_view, status
-from budgets.store.connections import in_thread
-from budgets.store.transaction import Transaction, read
+from budgets.store.transaction import Transaction
 from budgets.turns.waiting import watch
 from spendgate.api.fields import Body, Cursor, Id, Name, Wait
 from spendgate.api.routing import Agent, Route
@@ -56,10 +55,6 @@ class EventsOut(BaseModel):
     next: str
 
 
-class HealthOut(BaseModel):
-    status: Literal["ok"]
-
-
 @router.get("/api/v1/status", response_model=StatusOut)
 async def get_status(key: Agent, query: Annotated[StatusQuery, Query()]) -> dict[str, Any]:
     """Every budget that has a limit, or for a key that sees only its own, those."""
@@ -95,10 +90,3 @@ async def list_events(key: Agent, query: Annotated[EventsQuery, Query()]) -> dic
         if found or watch.is_closed or time.monotonic() >= deadline:
             return {"events": [events.as_data(event) for event in found], "next": str(cursor)}
         await watch.until_event_after(cursor, deadline - time.monotonic())
-
-
-@router.get("/healthz", response_model=HealthOut)
-async def check_health() -> dict[str, str]:
-    """200 while the database answers. It needs no key."""
-    await in_thread(read)
-    return {"status": "ok"}

@@ -9,6 +9,8 @@ from django.core.exceptions import ImproperlyConfigured
 from budgets.turns.waiting import watch
 from hitl.accounts import invites, people
 from hitl.models import Invite
+from spendgate.http.timeouts import TimedProtocol
+from spendgate.runtime import open_files
 
 DRAIN_SECONDS = 20
 
@@ -43,9 +45,11 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve(listener: socket.socket) -> None:
+    open_files.raise_limit()
     config = uvicorn.Config(
         "spendgate.asgi:application",
         lifespan="on",
+        http=TimedProtocol,
         ws="none",
         log_config=None,
         access_log=False,
