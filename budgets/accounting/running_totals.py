@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from budgets.models import Key, Session
+from budgets.rules.amounts import ONE
 from budgets.rules.costs import Cost
 from budgets.store.transaction import Transaction
 
@@ -18,13 +19,22 @@ def growth(tx: Transaction, key: Key | None, role: str, cost: Cost) -> Cost:
     billing = "subscription" if cost.subscription else "metered"
     ids = [f"{cost.session}/{billing}/{who}" for who in (f"key/{key and key.id}", f"role/{role}")]
     tx.sessions.want(*ids)
-    earlier = _take_unowned(tx, cost.session)
-    reported = max(cost.price, earlier)
-    for id in ids:
-        session = tx.sessions.save(tx.sessions.get(id) or Session(id, 0))
-        earlier = max(earlier, session.price)
-        session.price = max(session.price, reported)
-    return replace(cost, price=max(cost.price - earlier, 0))
+    sessions = [tx.sessions.save(tx.sessions.get(id) or Session(id, 0)) for id in ids]
+    unowned = _take_unowned(tx, cost.session)
+    earlier = max(unowned, *(session.price for session in sessions))
+    for session in sessions:
+        session.price = max(session.price, cost.price, unowned)
+    booked = replace(cost, price=max(cost.price - earlier, 0))
+    if not (cost.session_tokens and "tokens" in cost.units):
+        return booked
+
+    tokens, earlier_tokens = cost.units["tokens"], max(session.tokens for session in sessions)
+    if earlier and not earlier_tokens:
+        # Its earlier reports gave no total of tokens, so the dollars show what share is new.
+        earlier_tokens = tokens * earlier // max(cost.price, earlier) // ONE * ONE
+    for session in sessions:
+        session.tokens = max(session.tokens, tokens)
+    return replace(booked, units=cost.units | {"tokens": max(tokens - earlier_tokens, 0)})
 
 
 def _take_unowned(tx: Transaction, name: str) -> int:

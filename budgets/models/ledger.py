@@ -70,6 +70,7 @@ class Session(models.Model):
 
     id = models.TextField(primary_key=True)
     price = models.BigIntegerField()
+    tokens = models.BigIntegerField(default=0)
 
 
 class Turn(models.Model):

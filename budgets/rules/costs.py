@@ -34,6 +34,8 @@ class Cost:
     usage: dict[str, Any] = field(default_factory=dict)
     # The output cap that the gateway gave the call to fit it to the money, if it did.
     fitted_cap: int | None = None
+    # The `tokens` in `units` are the running total of `session` too.
+    session_tokens: bool = False
 
     @property
     def amounts(self) -> Amounts:

@@ -13,6 +13,7 @@ __all__ = ["MAX_BYTES", "Results", "with_settings"]
 
 COST = "total_cost_usd"
 TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+MODEL_TOKENS = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
 # Each of these sends Claude Code to a cloud's own address, whatever its base URL is.
 CLOUD_SWITCHES = tuple(
     f"CLAUDE_CODE_USE_{cloud}"
@@ -47,12 +48,15 @@ class Results(PrintedJson):
 
 
 def _cost(result: Json, per_call: bool) -> CostOptions:
-    return {
-        "usd": result[COST],
-        "tokens": sum_of_counts(result.get("usage"), TOKENS),
-        "session": None if per_call else result.get("session_id"),
-        "provider": "anthropic",
-    }
+    session = None if per_call else result.get("session_id")
+    cost: CostOptions = {"usd": result[COST], "session": session, "provider": "anthropic"}
+    # `modelUsage` covers what the dollars do: sub-agents, and the session's earlier calls.
+    # `usage` has only what the main agent used in this call.
+    by_model = result.get("modelUsage")
+    if not (by_model and isinstance(by_model, dict)):
+        return cost | {"tokens": sum_of_counts(result.get("usage"), TOKENS)}
+    tokens = sum(sum_of_counts(usage, MODEL_TOKENS) for usage in by_model.values())
+    return cost | {"tokens": tokens, "session_tokens": bool(session)}
 
 
 def with_settings(command: list[str], env: Mapping[str, str], private_folder: Path) -> list[str]:

@@ -17,11 +17,16 @@ class Events(PrintedJson):
         super().__init__("thread.started", "turn.completed")
 
     def costs(self) -> list[CostOptions]:
+        """Each count is its thread's running total, across resumes."""
         costs: list[CostOptions] = []
+        thread = None
         for event in self.messages():
-            if event.get("type") == "turn.completed":
+            if event.get("type") == "thread.started":
+                thread = event.get("thread_id")
+            elif event.get("type") == "turn.completed":
                 tokens = sum_of_counts(event.get("usage"), ("input_tokens", "output_tokens"))
-                costs.append({"tokens": tokens, "provider": "openai"})
+                cost: CostOptions = {"tokens": tokens, "provider": "openai"}
+                costs.append(cost | {"session": thread, "session_tokens": bool(thread)})
         return costs
 
 

@@ -18,6 +18,7 @@ class CostOptions(TypedDict, total=False):
     subscription: bool
     estimate: bool
     session: str | None
+    session_tokens: bool
     provider: str | None
     model: str | None
 

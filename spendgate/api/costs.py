@@ -26,12 +26,15 @@ class CostIn(Body):
     session: Id | None = Field(
         None, description="Makes usage.usd this session's running total: only growth is booked."
     )
+    session_tokens: bool = Field(False, description="Makes usage.tokens a running total too.")
 
     async def cost(self) -> Cost:
         units = dict(self.usage or {})
         if "usd_list" in units:
             message = 'is worked out by the server. Send usd, with "billing": "subscription"'
             raise Invalid(message, field="usage.usd_list")
+        if self.session_tokens and not self.session:
+            raise Invalid("needs a session", field="session_tokens")
         reported = Cost(
             price=units.pop("usd", 0),
             subscription=self.billing == "subscription",
@@ -41,6 +44,7 @@ class CostIn(Body):
             estimate=self.estimate,
             note="The caller reported an estimate." if self.estimate else "",
             session=self.session or "",
+            session_tokens=self.session_tokens,
         )
         return reported if self.response is None else await in_thread(self._priced, reported)
 

@@ -116,6 +116,13 @@ def test_a_running_total_is_booked_by_its_growth(claude):
     assert ["minutes" in row.units for row in rows()] == [True, False, True]
 
 
+def test_a_session_that_had_no_total_of_tokens_books_the_share_that_is_new(claude):
+    claude(result(0.30))
+    for usd, tokens in ((0.40, 4000), (0.90, 4500), (0, 1)):
+        claude(result(usd) | {"modelUsage": {"opus": {"inputTokens": tokens}}})
+    assert [row.units.get("tokens", 0) // 1000 for row in rows()] == [1000, 1000, 500, 0]
+
+
 def test_a_falling_figure_books_nothing_unless_it_is_said_to_be_per_call(claude):
     claude(result(0.50), result(0.10))
     claude(result(0.10), options=["--per-call"])

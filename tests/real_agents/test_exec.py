@@ -58,6 +58,14 @@ def test_a_program_is_put_on_the_gateway_whatever_its_settings_say(
     assert agent.token not in command_line
 
 
+def test_sub_agents_are_booked_and_a_resumed_session_is_not_booked_twice(terminal, provider):
+    first = terminal.run([*EXEC, "--", *CLAUDE])
+    terminal.run([*EXEC, "--", *CLAUDE, "--resume", first.result["session_id"]])
+
+    assert (len(rows()), booked("tokens") / 1000) == (2, tokens_billed(provider))
+    assert booked("usd") / 10**9 == pytest.approx(float(provider.bill))
+
+
 def test_a_script_whose_claude_code_goes_round_the_gateway_is_still_booked(terminal, provider):
     session = terminal.run([*EXEC, "--gateway", "--", "sh", "-c", shlex.join(CLAUDE)])
 
