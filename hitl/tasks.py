@@ -4,27 +4,30 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from celery import Task, shared_task
 from django.db import close_old_connections, connection
+from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerAway
 
 from budgets.maintenance import overdue, retention
 from budgets.reports import leaders
 from budgets.store.connections import DATABASE_AWAY
 from budgets.store.transaction import read
-from hitl.channels.telegram import sending
 from hitl.channels.webhooks import sending as webhooks
 from hitl.models import Delivery
-from hitl.outbox import deliveries
+from hitl.outbox import deliveries, outgrown, sending
 from hitl.outbox.dispatch import dispatch
+
+TIMED_CHECK_GAP = timedelta(seconds=2)
 
 log = logging.getLogger(__name__)
 
 # While the database is slow, sweeps would otherwise pile up and take every thread.
 _sweeping = threading.Lock()
+_last_timed_check = datetime.min.replace(tzinfo=UTC)
 
 
 @shared_task(expires=5)
@@ -35,6 +38,7 @@ def sweep() -> None:
         with _database("sweep"):
             overdue.sweep()
             dispatch(between_batches=_start_deliveries)
+            _send_what_time_brings()
             _start_deliveries()
     finally:
         _sweeping.release()
@@ -67,6 +71,15 @@ def prompt(task: "Task[..., Any]", *args: object) -> bool:
     except BrokerAway:
         return False
     return True
+
+
+def _send_what_time_brings() -> None:
+    """Queue the messages that no event causes."""
+    global _last_timed_check
+    if abs(timezone.now() - _last_timed_check) < TIMED_CHECK_GAP:
+        return
+    _last_timed_check = timezone.now()
+    outgrown.refresh_cards(read())
 
 
 def _start_deliveries() -> None:

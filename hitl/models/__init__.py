@@ -1,5 +1,18 @@
-from hitl.models.cards import Card, Cursor
-from hitl.models.deliveries import Bot, Delivery, Outbox, Route
+from hitl.models.cards import Card, Cursor, Escalation
+from hitl.models.connections import Bot, Connection, SlackApp
+from hitl.models.deliveries import Delivery, Outbox, Route
 from hitl.models.people import Invite, Person
 
-__all__ = ["Bot", "Card", "Cursor", "Delivery", "Invite", "Outbox", "Person", "Route"]
+__all__ = [
+    "Bot",
+    "Card",
+    "Connection",
+    "Cursor",
+    "Delivery",
+    "Escalation",
+    "Invite",
+    "Outbox",
+    "Person",
+    "Route",
+    "SlackApp",
+]

@@ -11,6 +11,8 @@ class Card(models.Model):
     stop = models.OneToOneField(Incident, models.CASCADE, null=True)
     request = models.OneToOneField(Request, models.CASCADE, null=True)
     raised_at = models.DateTimeField()
+    # When it was passed on to the owners who had not had it.
+    escalated_at = models.DateTimeField(null=True)
 
     @property
     def incident(self) -> Incident | None:
@@ -29,3 +31,11 @@ class Cursor(models.Model):
     id = models.SmallIntegerField(primary_key=True, default=1)
     event = models.BigIntegerField(default=0)
     swept_at = models.DateTimeField(null=True)
+
+
+class Escalation(models.Model):
+    """How long a card may go unanswered before other owners get it. There is one row at most."""
+
+    id = models.SmallIntegerField(primary_key=True, default=1)
+    # With none, no card is passed on.
+    minutes = models.IntegerField(null=True, default=30)

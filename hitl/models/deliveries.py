@@ -5,7 +5,7 @@ from hitl.models.cards import Card
 
 
 class Route(models.Model):
-    """Sends chosen events to a webhook or to Slack."""
+    """Sends chosen events to a webhook, or to an incoming webhook of Slack's."""
 
     class Kind(models.TextChoices):
         WEBHOOK = "webhook"
@@ -20,21 +20,22 @@ class Route(models.Model):
     scenario = models.TextField(default="")
     allow_internal = models.BooleanField(default=False)
     enabled = models.BooleanField(default=True)
-    # It hears nothing of this event and earlier ones.
+    # It is sent only events with a higher id.
     after_event = models.BigIntegerField(default=0)
 
 
 class Outbox(models.Model):
-    """The deliveries to one route or one Telegram chat. One worker at a time sends them."""
+    """The deliveries to one route, or to one address of a channel. One worker at a time sends."""
 
     route = models.OneToOneField(Route, models.CASCADE, null=True)
+    # On Telegram: the address as a number, and the chat's new id once it has become a supergroup.
     chat = models.BigIntegerField(null=True, unique=True)
-    # The id that Telegram gave the chat when it became a supergroup.
     moved_to = models.BigIntegerField(null=True)
 
+    # The worker that is sending, and when another may take over.
     holder = models.TextField(default="")
     leased_until = models.DateTimeField(null=True)
-    # Nothing is sent before then: the other side has asked for quiet, or has failed to answer.
+    # Nothing is sent before then: the other side has asked for a wait, or has failed to answer.
     held_until = models.DateTimeField(null=True)
     # How many attempts in a row have failed.
     failures = models.IntegerField(default=0)
@@ -43,9 +44,27 @@ class Outbox(models.Model):
     failed_at = models.DateTimeField(null=True)
     last_error = models.TextField(default="")
 
+    # The channel's name, and a chat's id or an e-mail address. A route's outbox has neither.
+    channel = models.TextField(default="")
+    address = models.TextField(default="")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="one_outbox_for_an_address",
+                fields=["channel", "address"],
+                condition=~models.Q(channel=""),
+            )
+        ]
+
+    @property
+    def is_asked_to_wait(self) -> bool:
+        """Whether the other side has named a time, which has not come yet."""
+        return bool(self.held_until and not self.failures and self.held_until > timezone.now())
+
 
 class Delivery(models.Model):
-    """One message to one place. A Telegram message that has been sent is remembered by this row."""
+    """One message to one outbox. Once it is sent, the row serves its edits and its buttons."""
 
     class Kind(models.TextChoices):
         EVENT = "event"
@@ -53,6 +72,7 @@ class Delivery(models.Model):
         CARD = "card"
         SUMMARY = "summary"
         WARNING = "warning"
+        NOTICE = "notice"
         MESSAGE = "message"
         EDIT = "edit"
 
@@ -83,8 +103,8 @@ class Delivery(models.Model):
     error = models.TextField(default="")
     sent_at = models.DateTimeField(null=True)
 
-    # On Telegram: the message's id in its chat, and what its buttons and a reply to it do.
-    message_id = models.BigIntegerField(null=True)
+    # The channel's own id for the sent message, and what its buttons and a reply to it do.
+    message_id = models.TextField(null=True)  # noqa: DJ001
     actions = models.JSONField(default=dict)
 
     class Meta:
@@ -94,24 +114,3 @@ class Delivery(models.Model):
             models.Index(name="delivery_by_message", fields=["message_id"]),
             models.Index(name="delivery_by_time", fields=["queued_at"]),
         ]
-
-
-class Bot(models.Model):
-    """The Telegram bot, and the lease of the one process that polls for it. There is one row."""
-
-    id = models.SmallIntegerField(primary_key=True, default=1)
-    # As pasted in the dashboard. One in the environment comes first, and is never stored.
-    token = models.TextField(default="")
-    # What the poller has found: the bot's own id and name, and why it cannot poll.
-    account = models.BigIntegerField(null=True)
-    username = models.TextField(default="")
-    error = models.TextField(default="")
-
-    holder = models.TextField(default="")
-    leased_until = models.DateTimeField(null=True)
-    # The latest updates. Their ids start afresh after an idle week, so no highest id will do.
-    handled = models.JSONField(default=list)
-
-    @property
-    def is_polled(self) -> bool:
-        return self.leased_until is not None and self.leased_until > timezone.now()

@@ -1,4 +1,4 @@
-"""Sends what waits in an outbox, at least once. Telegram and the routes both go through here."""
+"""Sends what waits in an outbox, at least once. Channels and routes both go through here."""
 
 import logging
 import time
@@ -48,17 +48,22 @@ class Gone(Failure):
     """The other side will never take a message again."""
 
 
+class Moved(Exception):
+    """The address has changed, and the channel has put the delivery in the new one's outbox."""
+
+
 def due() -> list[int]:
     """The outboxes that have something to send now, and no worker."""
     now = timezone.now()
     ready = Delivery.objects.filter(outbox=OuterRef("pk"), state=State.WAITING, due_at__lte=now)
-    free = _open(now).filter(_passed("leased_until", now))
+    free = _sendable(now).filter(_unset_or_past("leased_until", now))
     return list(free.filter(Exists(ready)).values_list("id", flat=True))
 
 
 def work_off(outbox_id: int, send: Sender) -> None:
+    """Take the outbox's lease, if it is free, and send what is due for a few seconds."""
     holder, now, deadline = new_id(), timezone.now(), time.monotonic() + TASK_SECONDS
-    free = _open(now).filter(_passed("leased_until", now), id=outbox_id)
+    free = _sendable(now).filter(_unset_or_past("leased_until", now), id=outbox_id)
     if not free.update(holder=holder, leased_until=now + LEASE):
         return
     while time.monotonic() < deadline and (delivery := _next(outbox_id, holder)):
@@ -82,8 +87,9 @@ def queue_test(outbox: Outbox) -> Delivery:
 
 
 def hurry(outbox: Outbox) -> None:
-    """Stop backing off. A wait that the other side has asked for stays."""
-    Outbox.objects.filter(id=outbox.id, failures__gt=0).update(held_until=None)
+    """End the outbox's wait, unless a chat service asked for it: those punish early tries."""
+    may_end = Q(failures__gt=0) | Q(route__isnull=False)
+    Outbox.objects.filter(may_end, id=outbox.id).update(held_until=None)
 
 
 def retry(outbox: Outbox) -> int:
@@ -112,17 +118,17 @@ def _unsent(outbox: Outbox) -> QuerySet[Delivery]:
     return outbox.delivery_set.filter(state__in=[State.WAITING, State.FAILED])
 
 
-def _passed(column: str, now: datetime) -> Q:
+def _unset_or_past(column: str, now: datetime) -> Q:
     return Q((column, None)) | Q((f"{column}__lte", now))
 
 
-def _open(now: datetime) -> QuerySet[Outbox]:
-    return Outbox.objects.filter(_passed("held_until", now)).exclude(route__enabled=False)
+def _sendable(now: datetime) -> QuerySet[Outbox]:
+    return Outbox.objects.filter(_unset_or_past("held_until", now)).exclude(route__enabled=False)
 
 
 def _next(outbox_id: int, holder: str) -> Delivery | None:
     now = timezone.now()
-    outbox = _open(now).filter(id=outbox_id, holder=holder).select_related("route").first()
+    outbox = _sendable(now).filter(id=outbox_id, holder=holder).select_related("route").first()
     if outbox is None:
         return None
     return waiting(outbox).filter(due_at__lte=now).order_by("priority", "id").first()
@@ -168,11 +174,15 @@ def _note_failure(delivery: Delivery, failure: Failure) -> None:
     change(delivery, attempts=delivery.attempts + 1, due_at=due_at, error=error)
     if delivery.kind == Delivery.Kind.TEST:
         change(delivery, state=State.DROPPED)
-    lost = waiting(outbox)
-    if not isinstance(failure, Gone):
-        lost = lost.filter(queued_at__lte=now - GIVE_UP_AFTER)
-        lost = lost if isinstance(failure, Unreachable) else lost.filter(id=delivery.id)
-    lost.update(state=State.FAILED, error=error)
+    _to_give_up(delivery, failure, now).update(state=State.FAILED, error=error)
+
+
+def _to_give_up(delivery: Delivery, failure: Failure, now: datetime) -> QuerySet[Delivery]:
+    unsent = waiting(delivery.outbox)
+    if isinstance(failure, Gone):
+        return unsent
+    too_old = unsent.filter(queued_at__lte=now - GIVE_UP_AFTER)
+    return too_old if isinstance(failure, Unreachable) else too_old.filter(id=delivery.id)
 
 
 def _note_on_outbox(outbox: Outbox, now: datetime, **columns: Any) -> None:

@@ -9,9 +9,9 @@ from django.utils import timezone
 from budgets.models import Event
 from budgets.store import bulk_sql
 from budgets.store.transaction import Transaction, locked
-from hitl.channels.telegram import notices
 from hitl.channels.webhooks import routes
 from hitl.models import Card, Cursor, Route
+from hitl.outbox import announcements
 
 BATCH = 500
 HEARTBEAT = timedelta(seconds=15)
@@ -26,11 +26,11 @@ def dispatch(between_batches: Callable[[], None] = lambda: None) -> None:
 def _act_on_batch() -> bool:
     """Returns whether more events wait."""
     with locked() as tx:
-        cursor, listening = Cursor.objects.first() or Cursor(), routes.enabled()
-        events = list(_heard_after(cursor, listening).order_by("id")[:BATCH])
+        cursor, enabled_routes = Cursor.objects.first() or Cursor(), routes.enabled()
+        events = list(_relevant_events(cursor, enabled_routes).order_by("id")[:BATCH])
         _raise_cards(tx, events)
-        notices.post(events)
-        bulk_sql.store(list(routes.deliveries_for(listening, events)))
+        announcements.post(events)
+        bulk_sql.store(list(routes.deliveries_for(enabled_routes, events)))
         has_more = len(events) == BATCH
         newest = events[-1].id if has_more else Event.objects.values_list("id", flat=True).last()
         cursor.event, cursor.swept_at = newest or cursor.event, tx.now
@@ -39,16 +39,16 @@ def _act_on_batch() -> bool:
 
 
 def _has_work() -> bool:
-    """Events that nobody hears, as most of the runs' are, never make it take the lock."""
+    """The lock is not taken for events that lead to no delivery, as most events of runs do not."""
     cursor = Cursor.objects.first()
     if not (cursor and cursor.swept_at) or abs(timezone.now() - cursor.swept_at) > HEARTBEAT:
         return True
     is_behind = Event.objects.filter(id__gt=cursor.event).exists()
-    return is_behind and _heard_after(cursor, routes.enabled()).exists()
+    return is_behind and _relevant_events(cursor, routes.enabled()).exists()
 
 
-def _heard_after(cursor: Cursor, listening: list[Route]) -> QuerySet[Event]:
-    types = {Event.Type.CARD_OPENED, *notices.TYPES, *routes.types_heard(listening)}
+def _relevant_events(cursor: Cursor, enabled_routes: list[Route]) -> QuerySet[Event]:
+    types = {Event.Type.CARD_OPENED, *announcements.TYPES, *routes.types_heard(enabled_routes)}
     return Event.objects.filter(id__gt=cursor.event, type__in=types)
 
 

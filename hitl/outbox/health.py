@@ -1,4 +1,4 @@
-"""What is wrong at present with the worker, Telegram and the deliveries, in plain sentences."""
+"""What is wrong at present with the worker, the channels and the deliveries, in plain sentences."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -7,15 +7,23 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from budgets.rules.time_text import about
-from hitl.channels.telegram import chats
-from hitl.models import Bot, Cursor, Delivery, Outbox
+from hitl.channels.registry import CHANNELS
+from hitl.models import Cursor, Delivery, Outbox
 
 SILENCE = timedelta(minutes=1)
 
 
 def problems() -> list[str]:
     """Empty when all is well. The sentences hold no secret, and need escaping like any name."""
-    return [*_worker(), *_poller(), *_outboxes()]
+    return [*_worker(), *_channels(), *_outboxes()]
+
+
+def problems_for_viewers() -> list[str]:
+    """The details name hosts and addresses, which only owners may see."""
+    found = list(_worker())
+    if any(_channels()) or any(_outboxes()):
+        found.append("Some messages are not being delivered. An owner can see why in Settings.")
+    return found
 
 
 def _worker() -> Iterator[str]:
@@ -28,13 +36,9 @@ def _worker() -> Iterator[str]:
         )
 
 
-def _poller() -> Iterator[str]:
-    bot = Bot.objects.defer("handled").first()
-    if bot and bot.is_polled:
-        if bot.error:
-            yield f"Taps and commands on Telegram are not being read. {bot.error}"
-        elif chats.for_cards() is None:
-            yield "No card goes to Telegram until the primary owner links their account."
+def _channels() -> Iterator[str]:
+    for channel in CHANNELS.values():
+        yield from channel.problems()
 
 
 def _outboxes() -> Iterator[str]:
@@ -44,7 +48,12 @@ def _outboxes() -> Iterator[str]:
         has_failed=Exists(own.filter(state=Delivery.State.FAILED)),
     )
     for outbox in outboxes.order_by("id"):
-        place = f'route "{outbox.route.name}"' if outbox.route else f"Telegram chat {outbox.chat}"
         if outbox.has_failed or (outbox.has_waiting and outbox.failures):
             verb = "have failed" if outbox.has_failed else "are failing"
-            yield f"Deliveries to {place} {verb}. {outbox.last_error}"
+            yield f"Deliveries to {_describe(outbox)} {verb}. {outbox.last_error}"
+
+
+def _describe(outbox: Outbox) -> str:
+    if outbox.route:
+        return f'route "{outbox.route.name}"'
+    return CHANNELS[outbox.channel].describe(outbox.address)

@@ -91,6 +91,8 @@ class FakeTelegram:
         with self._changed:
             self.messages, self.calls, self.updates, self.answers = [], [], [], {}
             self.conflicts = 0
+            # A forum's open topics. While it has any, its general topic is closed.
+            self.topics = set()
             # While down, every call gets 502. A call takes `delays[method]` seconds.
             self.is_down, self.delays = False, {}
             self._faults, self._written = {}, []
@@ -176,6 +178,11 @@ class FakeTelegram:
 
     def _sendMessage(self, fields):
         chat, markup = self._check_message(fields)
+        topic = fields.get("message_thread_id")
+        if topic and (chat > 0 or int(topic) not in self.topics):
+            raise Refusal(400, "Bad Request: message thread not found")
+        if self.topics and chat < 0 and not topic:
+            raise Refusal(400, "Bad Request: TOPIC_CLOSED")
         self.messages.append(Sent(chat, next(self._ids), fields["text"], markup, fields))
         return self._as_json(self.messages[-1])
 
@@ -222,6 +229,8 @@ class FakeTelegram:
 
     def _as_json(self, message):
         shown = {"message_id": message.id, "chat": _chat(message.chat), "text": message.text}
+        if topic := message.fields.get("message_thread_id"):
+            shown |= {"message_thread_id": int(topic), "is_topic_message": True}
         keyboard = {"reply_markup": message.markup} if message.buttons else {}
         return {**shown, **keyboard, "from": self._getMe({}), "date": int(time.time())}
 

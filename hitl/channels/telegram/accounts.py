@@ -6,17 +6,21 @@ import re
 from django.conf import settings
 from telegram.error import InvalidToken, TelegramError
 
+from budgets.models import Event
+from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.errors import Invalid, Rejected
 from budgets.store.transaction import locked
-from hitl.accounts import invites
-from hitl.channels.telegram import api, notices
-from hitl.models import Bot, Invite, Outbox, Person
+from hitl.accounts import history, identities
+from hitl.channels.telegram import api
+from hitl.channels.telegram.chats import CHANNEL
+from hitl.models import Bot, Outbox, Person
+from hitl.outbox import announcements
 
 # It is found inside whatever was pasted, since people copy BotFather's whole message.
 TOKEN = re.compile(r"[0-9]{1,20}:[A-Za-z0-9_-]{20,100}")
 
 
-def paste_token(text: str) -> str:
+def paste_token(text: str, actor: Actor = NOBODY) -> str:
     """Store a token that Telegram accepts, and return its bot's name."""
     if settings.TELEGRAM_BOT_TOKEN:
         raise Rejected("conflict", "TELEGRAM_BOT_TOKEN sets the token. Change it there.")
@@ -28,12 +32,17 @@ def paste_token(text: str) -> str:
     except TelegramError as error:
         hint = "Copy it again from @BotFather." if isinstance(error, InvalidToken) else "Try again."
         raise Rejected("invalid", f"{api.explain(error, found[0])} {hint}", field="token") from None
-    Bot.objects.update_or_create(defaults={"token": found[0], "username": username, "error": ""})
+    with locked():
+        stored = {"token": found[0], "username": username, "error": ""}
+        Bot.objects.update_or_create(defaults=stored)
+        _record(actor, f"The Telegram bot was set to @{username}.")
     return username
 
 
-def forget_token() -> None:
-    Bot.objects.update(token="", username="", error="")
+def forget_token(actor: Actor = NOBODY) -> None:
+    with locked():
+        Bot.objects.update(token="", username="", error="")
+        _record(actor, "The Telegram bot's token was removed.")
 
 
 def begin(account: int) -> None:
@@ -41,27 +50,22 @@ def begin(account: int) -> None:
     with locked():
         bot, _ = Bot.objects.get_or_create()
         if bot.account not in (None, account):
-            Outbox.objects.filter(route=None).delete()
+            Outbox.objects.filter(channel=CHANNEL).delete()
             Bot.objects.update(handled=[])
         Bot.objects.update(account=account)
-        notices.catch_up()
+        announcements.catch_up()
 
 
 def link(token: str, telegram_id: int) -> Person:
-    with locked():
-        person = invites.use(token, Invite.Purpose.TELEGRAM).person
-        if not (person and person.is_owner):
-            raise Rejected("forbidden", "Only an owner can link an account.")
-        if Person.objects.filter(telegram_id=telegram_id).exclude(id=person.id).exists():
-            raise Rejected("conflict", "This Telegram account is linked to someone else.")
-        Person.objects.filter(id=person.id).update(telegram_id=telegram_id)
-        notices.catch_up()
-    return person
+    return identities.link(CHANNEL, token, str(telegram_id))
 
 
 def unlink(person: Person) -> None:
-    Person.objects.filter(id=person.id).update(telegram_id=None)
-    Invite.objects.filter(person=person, purpose=Invite.Purpose.TELEGRAM).delete()
+    identities.unlink(CHANNEL, person)
+
+
+def _record(actor: Actor, summary: str) -> None:
+    history.record(actor, Event.Type.CHANNEL_CHANGED, summary, name=CHANNEL)
 
 
 async def _username(token: str) -> str:

@@ -1,4 +1,4 @@
-"""Long polling. Every worker runs a poller, and the one that holds the lease asks Telegram."""
+"""Listens to Telegram by long polling."""
 
 import asyncio
 import logging
@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Awaitable
 from contextlib import suppress
-from datetime import timedelta
 
 import telegram
 from django.utils import timezone
@@ -14,13 +13,14 @@ from telegram.constants import CallbackQueryLimit
 from telegram.error import InvalidToken, TelegramError
 
 from budgets.rules.errors import Unavailable
-from budgets.rules.names import new_id
 from budgets.store.connections import in_thread
-from hitl.channels.telegram import accounts, api, commands, updates
-from hitl.channels.telegram.updates import Aside
+from hitl.channels.listening import Listener
+from hitl.channels.telegram import accounts, api, updates
+from hitl.interactions import commands
+from hitl.interactions.responses import Aside
+from hitl.messages.message import shortened
 from hitl.models import Bot, Outbox
 
-LEASE = timedelta(seconds=6)
 TICK_SECONDS = 1.0
 POLL_SECONDS = 25
 # After an error a short poll shows sooner that all is well again.
@@ -34,50 +34,17 @@ KINDS = (telegram.Update.MESSAGE, telegram.Update.CALLBACK_QUERY)
 log = logging.getLogger(__name__)
 
 
-class Poller:
+class Poller(Listener):
+    model = Bot
+
     def __init__(self, stopping: threading.Event) -> None:
-        self._stopping = stopping
-        self._holder = new_id()
-        self._session: Session | None = None
+        super().__init__(stopping, TICK_SECONDS)
 
-    def run(self) -> None:
-        asyncio.run(self._run())
+    def token(self) -> str:
+        return api.token()
 
-    async def _run(self) -> None:
-        while not self._stopping.is_set():
-            try:
-                self._follow(await in_thread(self._hold))
-            except Unavailable:
-                self._follow("")
-            except Exception:
-                log.exception("Cannot keep the lease to poll Telegram")
-            await asyncio.to_thread(self._stopping.wait, TICK_SECONDS)
-        if self._session:
-            self._follow("")
-            with suppress(Unavailable):
-                await in_thread(Bot.objects.filter(holder=self._holder).update, leased_until=None)
-
-    def _follow(self, token: str) -> None:
-        if self._session and (self._session.token != token or self._session.task.done()):
-            self._session.task.cancel()
-            self._session = None
-        if token and not self._session:
-            self._session = Session(token)
-
-    def _hold(self) -> str:
-        """Take or renew the lease, noting how polling goes. Returns the token to poll with."""
-        if not (token := api.token()):
-            return ""
-        bot, now, session = Bot.objects.get_or_create()[0], timezone.now(), self._session
-        if bot.is_polled and bot.holder != self._holder:
-            return ""
-        found = dict(session.found) if session and session.token == token else {}
-        is_fresh = bot.leased_until and now + LEASE / 2 < bot.leased_until
-        if is_fresh and all(getattr(bot, name) == value for name, value in found.items()):
-            return token
-        unchanged = Bot.objects.filter(holder=bot.holder, leased_until=bot.leased_until)
-        won = unchanged.update(holder=self._holder, leased_until=now + LEASE, **found)
-        return token if won else ""
+    def start(self, token: str) -> "Session":
+        return Session(token)
 
 
 class Session:
@@ -88,16 +55,16 @@ class Session:
         self.found: dict[str, str] = {}
         self._me: telegram.User | None = None
         self._offset: int | None = None
-        self._asides: set[asyncio.Task[None]] = set()
+        self._background_calls: set[asyncio.Task[None]] = set()
         self._told: dict[tuple[int, str], float] = {}
         self.task = asyncio.create_task(self._run())
 
     async def _run(self) -> None:
         async with api.connect(self.token) as bot:
             while True:
-                await asyncio.sleep(await self._try(bot))
+                await asyncio.sleep(await self._poll_once(bot))
 
-    async def _try(self, bot: telegram.Bot) -> float:
+    async def _poll_once(self, bot: telegram.Bot) -> float:
         """Returns how long to wait before the next poll."""
         try:
             self._me = self._me or await self._begin(bot)
@@ -119,7 +86,7 @@ class Session:
         me = await bot.get_me()
         await in_thread(accounts.begin, me.id)
         self.found = {"username": me.username or "", "error": ""}
-        self._in_passing(bot.set_my_commands(list(commands.MENU.items())))
+        self._in_background(bot.set_my_commands(list(commands.MENU.items())))
         return me
 
     async def _poll(self, bot: telegram.Bot, me: telegram.User) -> None:
@@ -140,10 +107,13 @@ class Session:
     async def _say(self, bot: telegram.Bot, update: telegram.Update, aside: Aside) -> None:
         if tap := update.callback_query:
             most = CallbackQueryLimit.ANSWER_CALLBACK_QUERY_TEXT_LENGTH
-            text = aside.text if len(aside.text) <= most else f"{aside.text[: most - 1]}…"
-            self._in_passing(bot.answer_callback_query(tap.id, text, show_alert=aside.is_refusal))
+            text = shortened(aside.text, most)
+            self._in_background(
+                bot.answer_callback_query(tap.id, text, show_alert=aside.is_refusal)
+            )
         elif update.message and await self._may_tell(update.message.chat_id, aside.text):
-            self._in_passing(bot.send_message(update.message.chat_id, aside.text))
+            chat, topic = update.message.chat_id, updates.topic_of(update.message) or None
+            self._in_background(bot.send_message(chat, aside.text, message_thread_id=topic))
 
     async def _may_tell(self, chat: int, text: str) -> bool:
         """Strangers must not use up the messages that Telegram allows for cards."""
@@ -155,7 +125,7 @@ class Session:
         held = Outbox.objects.filter(chat=chat, held_until__gt=timezone.now())
         return not await in_thread(held.exists)
 
-    def _in_passing(self, call: Awaitable[object]) -> None:
+    def _in_background(self, call: Awaitable[object]) -> None:
         """Nothing waits for this call, and nothing is lost if it fails."""
 
         async def attempt() -> None:
@@ -163,5 +133,5 @@ class Session:
                 await call
 
         task = asyncio.create_task(attempt())
-        self._asides.add(task)
-        task.add_done_callback(self._asides.discard)
+        self._background_calls.add(task)
+        task.add_done_callback(self._background_calls.discard)

@@ -34,7 +34,9 @@ def page(request: HttpRequest, actor: Actor) -> HttpResponse:
             username = accounts.paste_token(form.cleaned_data["token"])
             messages.success(request, f"Telegram accepts the token of @{username}.")
             return redirect("settings-telegram")
-    reports = map(outboxes.report, Outbox.objects.filter(route=None, moved_to=None).order_by("id"))
+    reports = map(
+        outboxes.report, Outbox.objects.filter(channel=chats.CHANNEL, moved_to=None).order_by("id")
+    )
     context = {
         **TAB,
         "form": form,

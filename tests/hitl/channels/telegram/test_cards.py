@@ -222,3 +222,14 @@ def test_approving_more_than_ten_times_needs_a_confirmation(telegram, agent):
     assert (limit(), doubt.labels) == ("8.00", ["Yes, approve", "No"])
     telegram.tap(doubt, "Yes")
     assert (limit(), card.labels, doubt.labels) == ("90000.00", [], [])
+
+
+def test_a_card_gains_that_button_when_a_larger_call_joins_it(telegram, card, agent, clock):
+    agent.ask(50)
+    for time in ("12:00:10", "12:00:20"):
+        clock(f"2026-03-09T{time}Z")
+        telegram.settle()
+    assert len(telegram.called("editMessageText")) == Delivery.objects.filter(kind="edit").count()
+    assert len(telegram.called("editMessageText")) == 1
+    telegram.tap(card, "Enough → $70.00")
+    assert agent.verdict(50) == "admitted"

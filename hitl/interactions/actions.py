@@ -15,20 +15,21 @@ from budgets.store.transaction import locked, read
 from hitl.accounts import people
 from hitl.approvals import answers
 from hitl.approvals.answers import ConfirmFirst
-from hitl.channels.telegram import chats, floods, messages
-from hitl.channels.telegram.messages import Action, Message
+from hitl.messages import controls
+from hitl.messages.message import Action, Message
 from hitl.models import Delivery, Outbox, Person
-
-CHANNEL = "telegram"
+from hitl.outbox import floods, queueing
 
 
 class Asker(NamedTuple):
+    """The owner who acts, and the chat that they act in."""
+
     person: Person
     outbox: Outbox
 
     @property
     def actor(self) -> Actor:
-        return people.actor_for(self.person, CHANNEL)
+        return people.actor_for(self.person, self.outbox.channel)
 
 
 def perform(asker: Asker, action: Action) -> Message:
@@ -51,7 +52,7 @@ def perform_typed(asker: Asker, action: Action, typed: str) -> Message:
         return replace(_confirmation(doubt, action), on_reply=action)
     except Invalid as error:
         problem = f"{error.message[0].upper()}{error.message[1:].rstrip('.')}."
-        return Message(f"{problem} Reply with the amount.", on_reply=action)
+        return Message(problem, on_reply=action, reply_hint="Reply with the amount.")
 
 
 def _confirmation(doubt: ConfirmFirst, action: Action) -> Message:
@@ -60,13 +61,14 @@ def _confirmation(doubt: ConfirmFirst, action: Action) -> Message:
 
 
 def _answer(asker: Asker, card: str, choice: str, typed: str = "", sure: bool = False) -> Message:
-    return Message(answers.answer(card, asker.person, CHANNEL, choice, typed, sure).outcome)
+    state = answers.answer(card, asker.person, asker.outbox.channel, choice, typed, sure)
+    return Message(state.outcome)
 
 
 def _ask_amount(asker: Asker, budget: list[str]) -> Message:
     balance = get_raisable_budget(read(), Budget(*budget))
-    text = f"Raise {balance}\nReply with the new limit for this window, or with +10 to add ten."
-    return Message(text, on_reply=["raise", budget, balance.period])
+    hint = "Reply with the new limit for this window, or with +10 to add ten."
+    return Message(f"Raise {balance}", on_reply=["raise", budget, balance.period], reply_hint=hint)
 
 
 def _raise(asker: Asker, budget: list[str], period: str, typed: str, sure: bool = False) -> Message:
@@ -85,7 +87,7 @@ def _freeze(asker: Asker, scope: str, name: str) -> Message:
         is_new = freezes.freeze(tx, asker.actor, scope, name)
     how = f"was frozen by {asker.person.name}" if is_new else "is already frozen"
     text = f"The {subject(scope, name)} {how}. It starts no new turn."
-    return Message(text, [[messages.brake("unfreeze", scope, name)]])
+    return Message(text, [[controls.freeze_button("unfreeze", scope, name)]])
 
 
 def _unfreeze(asker: Asker, scope: str, name: str) -> Message:
@@ -99,7 +101,7 @@ def _run(asker: Asker, verb: str, run_id: str, revision: int) -> Message:
     with locked() as tx:
         run = states.get(tx, run_id)
         if run.revision != revision:
-            return messages.run(tx, run, "Nothing was done: the run has changed. Look again.")
+            return controls.run(tx, run, "Nothing was done: the run has changed. Look again.")
         if verb == "resume":
             owner_actions.resume(tx, asker.actor, run_id, revision)
         elif verb == "release":
@@ -109,16 +111,18 @@ def _run(asker: Asker, verb: str, run_id: str, revision: int) -> Message:
             end(tx, asker.actor, run_id)
         is_stuck = run.state == run.State.PAUSED
         note = "It still does not fit." if is_stuck else f"Done, by {asker.person.name}."
-        return messages.run(tx, run, note)
+        return controls.run(tx, run, note)
 
 
 def _show_cards(asker: Asker) -> Message:
-    unsent = floods.unsent_cards(asker.outbox)[: floods.CARDS_A_MINUTE]
-    Delivery.objects.bulk_create(chats.card_for(asker.outbox, c.id, is_urgent=True) for c in unsent)
+    unsent = floods.unsent_cards(asker.outbox)[: floods.MOST_CARDS]
+    copies = [queueing.card_for(asker.outbox, card.id, is_urgent=True) for card in unsent]
+    Delivery.objects.bulk_create(copies)
     floods.refresh_summary(asker.outbox)
     return Message("Here they come." if unsent else "Every waiting card is in this chat already.")
 
 
+# Buttons that are already in chats hold these names and their arguments, so neither may change.
 ACTIONS: dict[str, Callable[..., Message]] = {
     "answer": _answer,
     "ask_amount": _ask_amount,

@@ -1,4 +1,4 @@
-"""The bot's commands. They only look, with no lock: one that changes something gives an action."""
+"""Commands typed in a chat. They only read: one that changes something returns an `Order`."""
 
 import re
 from collections.abc import Callable
@@ -17,8 +17,9 @@ from budgets.rules.windows import RUN_WINDOWS, SHARED_WINDOWS
 from budgets.runs import states
 from budgets.store.transaction import Transaction
 from hitl.approvals import card_view
-from hitl.channels.telegram import messages
-from hitl.channels.telegram.messages import Action, Message, listed
+from hitl.messages import controls
+from hitl.messages.cards import SHOW_CARDS
+from hitl.messages.message import MAX_LISTED, Action, Message, listed
 
 MAX_CHOICES = 6
 MAX_RUNS = 5
@@ -77,7 +78,7 @@ def _status(tx: Transaction, words: str) -> Response:
         listed([f"Frozen: {subject(*frozen)}" for frozen in sorted(tx.rules.frozen)]),
         listed([_line(tx, balance) for balance in balances]) or "No limit is set.",
     ]
-    return [Message("\n\n".join(filter(None, parts)), [[messages.SHOW_CARDS]] if waiting else [])]
+    return [Message("\n\n".join(filter(None, parts)), [[SHOW_CARDS]] if waiting else [])]
 
 
 def _raise(tx: Transaction, words: str) -> Response:
@@ -95,11 +96,11 @@ def _raise(tx: Transaction, words: str) -> Response:
 
 def _runs(tx: Transaction, words: str) -> Response:
     if words:
-        return [messages.run(tx, states.get(tx, clean_id(words)))]
+        return [controls.run(tx, states.get(tx, clean_id(words)))]
     paused = Run.objects.filter(state=Run.State.PAUSED).order_by("created_at")
     going = Run.objects.filter(state__in=[Run.State.RUNNING, Run.State.READY])
     shown = [*paused[:MAX_RUNS], *going.order_by("-created_at")[:MAX_RUNS]][:MAX_RUNS]
-    replies = [messages.run(tx, run) for run in shown]
+    replies = [controls.run(tx, run) for run in shown]
     if rest := paused.count() + going.count() - len(shown):
         replies.append(Message(f"…and {rest:,} more on the dashboard. /runs RUN shows any one."))
     return replies or [Message("No run is paused or running.")]
@@ -117,15 +118,15 @@ def _freeze(tx: Transaction, words: str) -> Response:
     for scope in ("role", "scenario"):
         busiest = top_spenders.ranked(tx.periods.day.key, scope)[: MAX_CHOICES // 2]
         choices += [(scope, total.name) for total in busiest]
-    buttons = [[messages.brake("freeze", *c)] for c in choices if c not in tx.rules.frozen]
+    buttons = [[controls.freeze_button("freeze", *c)] for c in choices if c not in tx.rules.frozen]
     return [Message("Freeze what?\nEverything, or one of today's top spenders.", buttons)]
 
 
 def _unfreeze(tx: Transaction, words: str) -> Response:
     if words:
         return Order(["unfreeze", *_scope_in(words)])
-    frozen = sorted(tx.rules.frozen)[: messages.MAX_LISTED]
-    buttons = [[messages.brake("unfreeze", *each)] for each in frozen]
+    frozen = sorted(tx.rules.frozen)[:MAX_LISTED]
+    buttons = [[controls.freeze_button("unfreeze", *each)] for each in frozen]
     return [Message("Unfreeze what?" if buttons else "Nothing is frozen.", buttons)]
 
 

@@ -1,0 +1,46 @@
+"""An owner's account or address on each channel. A chat obeys only an account that is linked."""
+
+from budgets.models import Event
+from budgets.rules.actors import NOBODY, Actor
+from budgets.rules.errors import Rejected
+from budgets.store.transaction import locked
+from hitl.accounts import history, invites
+from hitl.models import Invite, Person
+
+# The column of `Person` for each channel's name.
+COLUMNS = {"telegram": "telegram_id", "slack": "slack_id", "email": "email"}
+
+
+def address_of(person: Person, channel: str) -> str:
+    """Empty if they have none."""
+    return str(getattr(person, COLUMNS[channel]) or "") if channel in COLUMNS else ""
+
+
+def owner_at(channel: str, address: str) -> Person | None:
+    if channel not in COLUMNS or not address:
+        return None
+    return Person.objects.filter(is_owner=True, **{COLUMNS[channel]: address}).first()
+
+
+def link(channel: str, token: str, address: str) -> Person:
+    """Link the account that has sent a token to the owner who asked the dashboard for it."""
+    label, account = channel.capitalize(), {COLUMNS[channel]: address}
+    with locked():
+        person = invites.use(token, channel).person
+        if not (person and person.is_owner):
+            raise Rejected("forbidden", "Only an owner can link an account.")
+        if Person.objects.filter(**account).exclude(id=person.id).exists():
+            raise Rejected("conflict", f"This {label} account is linked to someone else.")
+        Person.objects.filter(id=person.id).update(**account)
+        summary = f"{person.name} linked a {label} account."
+        actor = Actor(person.name, channel)
+        history.record(actor, Event.Type.PERSON_CHANGED, summary, name=person.name)
+    return person
+
+
+def unlink(channel: str, person: Person, actor: Actor = NOBODY) -> None:
+    with locked():
+        Person.objects.filter(id=person.id).update(**{COLUMNS[channel]: None})
+        Invite.objects.filter(person=person, purpose=channel).delete()
+        summary = f"The {channel.capitalize()} account of {person.name} was unlinked."
+        history.record(actor, Event.Type.PERSON_CHANGED, summary, name=person.name)

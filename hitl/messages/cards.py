@@ -1,0 +1,58 @@
+"""A card as a message, and the summary that stands for the cards of a flood."""
+
+from django.conf import settings
+from django.template.defaultfilters import pluralize
+
+from budgets.models import Incident
+from budgets.store.transaction import Transaction
+from hitl.approvals import answers, card_view
+from hitl.approvals.card_view import CardView, Option
+from hitl.messages.controls import freeze_buttons
+from hitl.messages.message import Action, Button, Message, listed, paragraphs
+from hitl.models import Card
+
+SHOW_CARDS: Button = ("Show the next cards", ["show_cards"])
+
+
+def card(tx: Transaction, view: CardView) -> Message:
+    head, path = f"{view.title}\n{view.summary}", f"/cards/{view.card.id}"
+    if not view.state.is_pending:
+        return Message(paragraphs(head, view.outcome), path=path)
+
+    def answer(choice: str) -> Action:
+        return ["answer", view.card.id, choice]
+
+    def raise_buttons(options: list[Option]) -> list[Button]:
+        return [(f"{each.label} → {each.limit}", answer(each.choice)) for each in options]
+
+    text = paragraphs(head, "\n".join(view.facts))
+    if not isinstance(view.state, Incident):
+        decide = [("Approve", answer(answers.APPROVE)), ("Reject", answer(answers.REJECT))]
+        return Message(text, [decide], path=path)
+    enough = [view.enough] if view.enough else []
+    notes = [f"{each.label}: {each.note}." for each in view.options + enough if each.note]
+    cancel = "Cancel the run" if view.state.window == "run" else "Cancel"
+    rows = [
+        raise_buttons(view.options),
+        raise_buttons(enough),
+        [(cancel, answer(answers.CANCEL)), *freeze_buttons(tx, [view.top_spender])],
+    ]
+    return Message(
+        paragraphs(text, "\n".join(notes)),
+        [row for row in rows if row],
+        on_reply=answer(answers.AMOUNT),
+        reply_hint="For another limit, reply with the amount.",
+        path=path,
+    )
+
+
+def summary(unsent: list[Card]) -> Message:
+    if not unsent:
+        return Message("No other cards wait now.")
+    head = f"{len(unsent):,} more card{pluralize(unsent)} to answer"
+    where = f"All cards: {settings.SPENDGATE_URL}" if settings.SPENDGATE_URL else ""
+    return Message(paragraphs(f"{head}\n{titles(unsent)}", where), [[SHOW_CARDS]])
+
+
+def titles(cards: list[Card]) -> str:
+    return listed([f"• {card_view.title_of(each.state.budget)}" for each in cards])

@@ -1,0 +1,38 @@
+"""Buttons that freeze and unfreeze, and a run with the buttons that move it on."""
+
+from budgets.models import Run
+from budgets.reports.top_spenders import Spender
+from budgets.rules.amounts import show
+from budgets.rules.limits import subject
+from budgets.runs import owner_actions, serializers
+from budgets.store.transaction import Transaction
+from hitl.messages.message import Button, Message
+
+
+def run(tx: Transaction, run: Run, note: str = "") -> Message:
+    [total] = serializers.totals(tx, [run])
+    scenario = f" of scenario {run.scenario}" if run.scenario else ""
+    lines = [note, f"Run {run.id}{scenario}: {run.state}"]
+    lines += [f"{show(total.spent.get('usd', 0))} spent.", run.message]
+
+    def button(label: str, verb: str) -> Button:
+        return label, ["run", verb, run.id, run.revision]
+
+    rows = []
+    if run.state == Run.State.PAUSED:
+        lines.append(owner_actions.release_terms(run))
+        rows.append([button("Resume", "resume"), button("Release one turn", "release")])
+    if not run.has_ended:
+        rows.append([button("Accept partial", "accept"), button("Cancel the run", "cancel")])
+    return Message("\n".join(filter(None, lines)), rows)
+
+
+def freeze_button(verb: str, scope: str, name: str) -> Button:
+    """`verb` is "freeze" or "unfreeze"."""
+    return f"{verb.capitalize()} {subject(scope, name)}", [verb, scope, name]
+
+
+def freeze_buttons(tx: Transaction, spenders: list[Spender | None]) -> list[Button]:
+    """One for each of the spenders that is not frozen already."""
+    named = dict.fromkeys((spender.scope, spender.name) for spender in spenders if spender)
+    return [freeze_button("freeze", *each) for each in named if each not in tx.rules.frozen]

@@ -1,0 +1,34 @@
+"""Messages that need no answer."""
+
+from typing import Any
+
+from budgets.models import Event
+from budgets.rules.limits import Budget
+from budgets.store.transaction import Transaction
+from hitl.approvals import card_view
+from hitl.messages.controls import freeze_buttons
+from hitl.messages.message import Message, listed
+
+MAX_DIFF_LINES = 20
+MAX_FREEZE_BUTTONS = 3
+TEST = Message("This is a test from Spendgate. Cards will arrive here.")
+
+
+def warnings(tx: Transaction, warned: list[dict[str, Any]]) -> Message:
+    head = "Warning" if len(warned) == 1 else f"{len(warned):,} warnings"
+    warned = sorted(warned, key=lambda warning: warning["budget"][0] != "brain")
+    budgets = [Budget(*warning["budget"]) for warning in warned[:MAX_FREEZE_BUTTONS]]
+    spenders = [card_view.top_spender(tx, budget) for budget in budgets]
+    buttons = [[button] for button in freeze_buttons(tx, spenders)]
+    return Message(f"{head}\n{listed([w['summary'] for w in warned])}", buttons, is_silent=True)
+
+
+def notices(noticed: list[dict[str, Any]]) -> Message:
+    head = "Notice" if len(noticed) == 1 else f"{len(noticed):,} notices"
+    lines = listed([notice["summary"] for notice in noticed])
+    return Message(f"{head}\n{lines}", is_silent=True, path="/")
+
+
+def from_terminal(event: Event) -> Message:
+    what = listed(event.data.get("diff", [event.summary]), MAX_DIFF_LINES)
+    return Message(f"Done from the terminal, by {event.actor}\n{what}", path="/history")

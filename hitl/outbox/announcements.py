@@ -1,0 +1,95 @@
+"""Which events owners are told of. This runs under the lock, and only writes deliveries."""
+
+from django.db.models import QuerySet
+
+from budgets.models import Event
+from budgets.rules.windows import RUN_WINDOWS
+from hitl.approvals import card_view
+from hitl.channels.registry import CHANNELS, chat_names
+from hitl.messages import notices
+from hitl.models import Delivery, Outbox
+from hitl.outbox import floods, queueing
+from hitl.outbox.deliveries import State
+
+Type, Kind = Event.Type, Delivery.Kind
+
+# The summary of an event of these types is sent as a short notice, in every channel.
+NOTICES = (Type.PRICE_GUESSED, Type.BUDGET_BUSY)
+MOVES_A_LIMIT = (Type.RAISE_GRANTED, Type.RAISE_UNDONE, Type.LIMITS_CHANGED)
+WIDENS = (Type.RAISE_GRANTED, Type.LIMITS_CHANGED, Type.SCOPE_UNFROZEN, Type.RUN_RELEASED)
+# After these, an address that gets every card may lack some of those that wait.
+CHANGES_ADDRESSES = (Type.PERSON_ADDED, Type.PERSON_CHANGED, Type.CHANNEL_CHANGED)
+TYPES = {
+    Type.CARD_OPENED,
+    Type.CARD_CLOSED,
+    Type.BUDGET_WARNING,
+    *NOTICES,
+    *MOVES_A_LIMIT,
+    *WIDENS,
+    *CHANGES_ADDRESSES,
+}
+
+
+def post(events: list[Event]) -> None:
+    events = [event for event in events if event.type in TYPES]
+    if not events:
+        return
+    for outbox in _card_outboxes():
+        _announce(outbox, events)
+    if closed := [event.card for event in events if event.type == Type.CARD_CLOSED]:
+        _show_outcomes(closed)
+    if any(event.type in MOVES_A_LIMIT for event in events):
+        # A waiting card's buttons name the limit that they lead to.
+        waiting = card_view.pending().filter(request=None).values("id")
+        _edit(Delivery.objects.filter(kind=Kind.CARD, card__in=waiting))
+    if any(event.type in CHANGES_ADDRESSES for event in events):
+        catch_up()
+
+
+def catch_up() -> None:
+    """Send the waiting cards to each address that should have them, and has not."""
+    had = (State.WAITING, State.SENT, State.FOLDED, State.FAILED)
+    for outbox in _card_outboxes():
+        Delivery.objects.bulk_create(
+            queueing.card_for(outbox, card.id, is_urgent=card.state.scope == "brain")
+            for card in queueing.cards_without(outbox, *had)
+        )
+
+
+def _card_outboxes() -> list[Outbox]:
+    channels = CHANNELS.values()
+    return [each.outbox(address) for each in channels for address in each.card_addresses()]
+
+
+def _announce(outbox: Outbox, events: list[Event]) -> None:
+    cards, warned, noticed = [], [], []
+    for event in events:
+        data = event.data
+        if event.type == Type.CARD_OPENED:
+            cards.append(queueing.card_for(outbox, event.card, is_urgent=data["scope"] == "brain"))
+        elif event.type == Type.BUDGET_WARNING and data["window"] not in RUN_WINDOWS:
+            budget = [data["scope"], data["id"] or "", data["window"], data["unit"]]
+            warned.append({"summary": event.summary, "budget": budget})
+        elif event.type in NOTICES:
+            noticed.append({"summary": event.summary})
+        elif event.channel == "terminal" and event.type in WIDENS and data.get("widens", True):
+            queueing.say(outbox, notices.from_terminal(event))
+    if warned and CHANNELS[outbox.channel].is_chat:
+        outbox.delivery_set.create(kind=Kind.WARNING, body={"all": warned})
+    Delivery.objects.bulk_create(cards)
+    if noticed:
+        outbox.delivery_set.create(kind=Kind.NOTICE, body={"all": noticed})
+
+
+def _show_outcomes(card_ids: list[str]) -> None:
+    copies = Delivery.objects.filter(card__in=card_ids)
+    _edit(copies)
+    folded = copies.filter(state=State.FOLDED).values("outbox")
+    for outbox in Outbox.objects.filter(id__in=folded, channel__in=chat_names()):
+        floods.refresh_summary(outbox)
+
+
+def _edit(copies: QuerySet[Delivery]) -> None:
+    """A copy that is being sent this moment is still waiting, and is edited afterwards."""
+    shown = copies.filter(state__in=[State.SENT, State.WAITING], outbox__channel__in=chat_names())
+    Delivery.objects.bulk_create(queueing.edit_of(copy) for copy in shown)

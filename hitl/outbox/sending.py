@@ -1,0 +1,92 @@
+"""Sends one delivery through its channel. A card is worded now, so it is current on arrival."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from budgets.rules.time_text import about
+from budgets.store.transaction import read
+from hitl.approvals import card_view
+from hitl.channels.base import Channel
+from hitl.channels.registry import CHANNELS
+from hitl.messages import cards, notices
+from hitl.messages.message import Message, paragraphs
+from hitl.models import Delivery
+from hitl.outbox import deliveries, floods
+from hitl.outbox.deliveries import Moved, State
+
+Kind = Delivery.Kind
+
+
+def send(delivery: Delivery) -> State:
+    channel, is_edit = CHANNELS[delivery.outbox.channel], delivery.kind == Kind.EDIT
+    if not (channel.is_set_up() and channel.may_read(delivery.outbox.address)):
+        return State.DROPPED
+    try:
+        return _edit(channel, delivery) if is_edit else _post(channel, delivery)
+    except Moved:
+        return State.DROPPED if is_edit else State.WAITING
+
+
+def _post(channel: Channel, delivery: Delivery) -> State:
+    if delivery.card and not delivery.card.state.is_pending:
+        return State.DROPPED
+    if delivery.kind == Kind.CARD and floods.fold_card(delivery):
+        return State.FOLDED
+    if delivery.kind in (Kind.WARNING, Kind.NOTICE) and not floods.gather(delivery):
+        return State.WAITING
+    message = _message_of(delivery)
+    if delivery.kind == Kind.SUMMARY and not message.buttons:
+        return State.DROPPED
+    delivery.message_id = channel.post(delivery, message)
+    return State.SENT
+
+
+def _edit(channel: Channel, edit: Delivery) -> State:
+    original = Delivery.objects.filter(id=edit.body["of"]).first()
+    message_id = edit.body.get("message_id") or (original and original.message_id)
+    if not (original and message_id):
+        return State.DROPPED
+    if "message" in edit.body:
+        message = Message(**edit.body["message"])
+    else:
+        shown = _figures_on_buttons(original)
+        message = _current_form(original)
+        if original.body.get("limit") is not None and shown == _figures_on_buttons(original):
+            return State.DROPPED
+    channel.edit(original, str(message_id), message)
+    deliveries.change(original, body=original.body)
+    return State.SENT
+
+
+def _message_of(delivery: Delivery) -> Message:
+    match delivery.kind:
+        case Kind.MESSAGE:
+            return Message(**delivery.body)
+        case Kind.TEST:
+            return notices.TEST
+        case Kind.WARNING:
+            return notices.warnings(read(), delivery.body["all"])
+        case Kind.NOTICE:
+            return notices.notices(delivery.body["all"])
+    message = _current_form(delivery)
+    deliveries.change(delivery, body=delivery.body)
+    return message
+
+
+def _current_form(delivery: Delivery) -> Message:
+    """A card or a summary. What a card's buttons rest on is noted in the delivery's body."""
+    if delivery.card is None:
+        return cards.summary(floods.unsent_cards(delivery.outbox))
+    tx = read()
+    [view] = card_view.present(tx, [delivery.card])
+    delivery.body["limit"] = view.balance and view.balance.effective
+    delivery.body["enough"] = view.enough and view.enough.choice
+    message = cards.card(tx, view)
+    if view.state.is_pending and (minutes := delivery.body.get("unanswered_minutes")):
+        why = f"Nobody has answered for {about(timedelta(minutes=minutes))}, and work waits."
+        return replace(message, text=paragraphs(message.text, why))
+    return message
+
+
+def _figures_on_buttons(copy: Delivery) -> tuple[int | None, str | None]:
+    return copy.body.get("limit"), copy.body.get("enough")
