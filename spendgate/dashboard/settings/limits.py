@@ -161,7 +161,8 @@ def edit_limit(request: HttpRequest, actor: Actor) -> HttpResponse:
     reported = limit_words.reported_units(tx)
     form = LimitForm(reported, request.POST or (values if is_complete else None), initial=values)
     names = [] if slot else [*status.names(tx, "role"), *status.names(tx, "scenario")]
-    context = {"slot": slot, "names": names[:MOST_SUGGESTED], "tab": "settings"}
+    context: dict[str, Any] = {"slot": slot, "names": names[:MOST_SUGGESTED], "tab": "settings"}
+    context["is_set"] = slot in tx.config.limits
     if form.is_valid() and form.cleaned_data["kind"] == "amount":
         context["warning"] = limit_words.unit_warning(form.chosen_unit(), reported)
     return show_or_save(request, actor, form, form.change, "settings/limit.html", **context)
