@@ -32,13 +32,14 @@ def read(folder: Path, without: Collection[str] = ()) -> Contents:
             if (first := sources.setdefault((scope, name), path)) != path:
                 raise windows.error(f"{scope} {name} also has a budget in {first}. Keep one")
             limits |= read_windows(windows, scope, name, _SOFT)
-    if not limits and not (budget and budget.value == []):
+    if not limits and not (budget and budget.is_empty):
         cause = f'sets no limit. To remove every limit, write "budget: {{}}" in {MANIFEST}'
         raise Invalid(cause, field=str(folder))
     return Contents(limits)
 
 
 def _definitions(folder: Path, without: Collection[str]) -> Iterator[tuple[str, str, Path]]:
+    """The scope, the name and the path of each file that defines a role or a scenario."""
     features = {path.name: path for path in _listing(folder / "features") if path.is_dir()}
     for name in without:
         if name not in features:
@@ -55,7 +56,7 @@ def _definitions(folder: Path, without: Collection[str]) -> Iterator[tuple[str, 
 
 
 def _listing(folder: Path) -> list[Path]:
-    """A glob would pass over a folder that cannot be read, and its limits would be removed."""
+    """Not a glob, which silently skips an unreadable folder. That would remove its limits."""
     try:
         return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     except FileNotFoundError:
@@ -67,10 +68,12 @@ def _listing(folder: Path) -> list[Path]:
 def _front_matter(path: Path) -> Node:
     text = re.sub(r"\r\n?", "\n", parsing.read_text(path, errors="replace"))
     opening = _OPENING.match(text)
-    closing = opening and _CLOSING.search(text, opening.end())
-    matter = text[: closing.start()] if closing else text if opening else ""
+    if not opening:
+        return Node(None, str(path))
+    closing = _CLOSING.search(text, opening.end())
+    matter = text[: closing.start()] if closing else text
     try:
-        if opening and not closing:
+        if not closing:
             raise Invalid('its front matter has no closing "---"', field=str(path))
         root = parsing.parse_yaml(matter, str(path))
         if not root.is_mapping:
@@ -78,7 +81,7 @@ def _front_matter(path: Path) -> Node:
                 'its front matter must hold keys with values, such as "budget: {day: 5}"'
             )
     except Invalid:
-        # Front matter is often loose YAML. That matters only where it might hold a limit.
+        # Front matter is often not valid YAML. That is an error only if it seems to hold a budget.
         if re.search(r"(?im)^[^\w#]*budget\W*:", matter):
             raise
         return Node(None, str(path))
@@ -86,15 +89,15 @@ def _front_matter(path: Path) -> Node:
 
 
 def _budget_in(root: Node) -> Node | None:
-    """Other keys are another tool's, but a mistyped `budget` would drop its limits unseen."""
+    """Other keys are ignored, unless they suggest a misspelt or wrongly indented `budget`."""
     budget = root.get("budget")
     if budget is None:
-        for key in root.mapping(only=_is_like_budget).values():
-            raise key.error('is unknown. Did you mean "budget"?')
+        for misspelt in root.mapping(only=_is_like_budget).values():
+            raise misspelt.error('is unknown. Did you mean "budget"?')
     elif budget.is_blank:
-        inner = (*WINDOWS, "brain")
-        for key in root.mapping(only=lambda key: key.strip() in inner).values():
-            raise key.error('is not under "budget". Indent it with plain spaces')
+        budget_keys = (*WINDOWS, "brain")
+        for stray in root.mapping(only=lambda key: key.strip() in budget_keys).values():
+            raise stray.error('is not under "budget". Indent it with plain spaces')
     return None if budget is None or budget.is_null else budget
 
 

@@ -29,9 +29,10 @@ def read(root: Node) -> Contents:
     sections = root.mapping(SECTIONS, only=lambda key: not key.startswith("x-"))
     limits = read_budget(sections["budget"], _USUAL) if "budget" in sections else {}
     for section, scope in NAMED.items():
-        for name, windows in read_names(sections[section]).items() if section in sections else ():
-            limits |= read_windows(windows, scope, name, _USUAL)
-    if not limits and not ("budget" in sections and sections["budget"].value == []):
+        if section in sections:
+            for name, windows in read_names(sections[section]).items():
+                limits |= read_windows(windows, scope, name, _USUAL)
+    if not limits and not ("budget" in sections and sections["budget"].is_empty):
         raise root.error('sets no limit. To remove every limit, write "budget: {}"')
     zone, rates = sections.get("timezone"), sections.get("rates")
     return Contents(
@@ -60,7 +61,8 @@ def _order(slot: Slot) -> tuple[object, ...]:
 
 def _limit(unit: str, limit: Limit) -> object:
     amount = None if limit.amount is None else to_decimal(limit.amount, unit)
-    options = {k: getattr(limit, k) for k, v in limit.options.items() if v != _USUAL.options[k]}
+    unusual = [name for name, text in limit.options.items() if text != _USUAL.options[name]]
+    options = {name: getattr(limit, name) for name in unusual}
     return {"max": amount, **options} if options or unit in NOT_UNITS else amount
 
 

@@ -1,4 +1,4 @@
-"""The values in a file, each of which knows its place."""
+"""A value read from a file, with its path and line, so that an error can say where it is."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Plain(str):
-    """Text with no quotes around it, which alone can mean null or a merge."""
+    """YAML text that had no quotes. Only such text can mean null, or a merge (`<<`)."""
 
     line = 0
 
@@ -31,6 +31,11 @@ class Node:
         return isinstance(self.value, Plain) and not self.value
 
     @property
+    def is_empty(self) -> bool:
+        """Whether it was written as `{}` or `[]`."""
+        return isinstance(self.value, list) and not self.value
+
+    @property
     def is_null(self) -> bool:
         is_plain = isinstance(self.value, Plain)
         return self.value is None or (is_plain and self.value.lower() in ("", "~", "null"))
@@ -44,7 +49,7 @@ class Node:
         return Invalid(cause, field=f"{place}: {self.path}" if self.path else place)
 
     def check(self, function: Callable[..., T], *arguments: Any, **named: Any) -> T:
-        """Call a function, and blame this place for what it finds invalid."""
+        """Call a function. If it raises Invalid, add this value's file, line and path."""
         try:
             return function(*arguments, **named)
         except Invalid as error:
@@ -59,20 +64,26 @@ class Node:
         if self.is_mapping or not isinstance(self.value, list):
             raise self.error("must be a list")
         return [
-            Node(v, self.file, f"{self.path}[{n}]", self.line) for n, v in enumerate(self.value)
+            Node(item, self.file, f"{self.path}[{index}]", self.line)
+            for index, item in enumerate(self.value)
         ]
 
     def mapping(
         self, known: Collection[str] = (), only: Callable[[str], object] | None = None
     ) -> dict[str, "Node"]:
-        """Its values by key, with merges made. With `only`, other keys are nobody's concern."""
+        """Its values by key, with those merged in by `<<`.
+
+        A key that is not in `known` is an error. A key that `only` rejects is skipped unchecked.
+        """
         if not (self.is_mapping or self.is_null):
             raise self.error('must hold keys with values, such as "day: 5"')
         own: dict[str, Node] = {}
         merged: dict[str, Node] = {}
         for key, value in self.value if self.is_mapping else ():
             if isinstance(key, Plain) and key == "<<":
-                for source in reversed(value) if type(value) is list else [value]:
+                sources = value if type(value) is list else [value]
+                # In YAML the first of several merged mappings wins.
+                for source in reversed(sources):
                     merged |= Node(source, self.file, self.path, key.line).mapping(known, only)
             elif not isinstance(key, str):
                 raise self.error("has a key that is a list or a mapping")
@@ -87,5 +98,5 @@ class Node:
         return merged | own
 
     def get(self, key: str) -> "Node | None":
-        """One value of a mapping that is mostly another tool's."""
+        """One value. The other keys are not checked, since they may belong to another tool."""
         return self.mapping(only=lambda each: each == key).get(key)

@@ -7,7 +7,7 @@ passes through a float.
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -52,7 +52,7 @@ def parse_json(text: str, file: str) -> Node:
 
 def parse_yaml(text: str, file: str) -> Node:
     try:
-        documents = [Node(value, file) for value in _Tree(text, file).documents()]
+        documents = [Node(value, file) for value in _TreeBuilder(text, file).documents()]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise _syntax_error(f"is not YAML: {error.problem}", text, file, line) from None
@@ -66,21 +66,32 @@ def parse_yaml(text: str, file: str) -> Node:
 
 def _syntax_error(cause: str, text: str, file: str, line: int) -> Invalid:
     shown = "".join(text.split("\n")[line - 1 : line]).strip(" \r")[:80]
-    for unseen, name in (("\t", "a tab"), ("\xa0", "a no-break space")):
-        if unseen in shown and cause.startswith("is not YAML"):
+    for character, name in (("\t", "a tab"), ("\xa0", "a no-break space")):
+        if character in shown and cause.startswith("is not YAML"):
             cause = f"has {name}, where YAML needs plain spaces"
     return Invalid(f"{cause}, at: {shown}" if shown else cause, field=f"{file}:{line}")
 
 
-class _Tree:
-    """Counts each alias as all that it stands for, so a small file cannot unfold without end."""
+class _Anchored(NamedTuple):
+    value: Any
+    # How many values it holds, and how many levels deep they go.
+    size: int
+    levels: int
+
+
+class _TreeBuilder:
+    """Builds values from the YAML parser's events, and stops as soon as there are too many.
+
+    An alias counts as all the values that it repeats, because a few lines of aliases can stand for
+    billions. `yaml.compose` would build the whole file before anything could be counted, and it
+    refuses a file that uses an anchor's name twice, which YAML allows.
+    """
 
     def __init__(self, text: str, file: str) -> None:
         self._events: Iterator[Any] = yaml.parse(text, _LOADER)
         self._file = file
-        self._count = 0
-        # What each anchor names, how many values that holds, and how deep they go.
-        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._values = 0
+        self._anchors: dict[str, _Anchored] = {}
 
     def documents(self) -> Iterator[Any]:
         for event in self._events:
@@ -92,20 +103,20 @@ class _Tree:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise self._error(event, f"*{event.anchor} names no anchor above it")
-            value, count, levels = self._anchors[event.anchor]
-            self._grow(event, count, depth + levels)
+            value, size, levels = self._anchors[event.anchor]
+            self._count_values(event, size, depth + levels)
             return value, levels
-        before, levels = self._count, 0
-        self._grow(event, 1, depth)
+        values_before, levels = self._values, 0
+        self._count_values(event, 1, depth)
         if not isinstance(event, yaml.ScalarEvent):
             value, levels = self._collection(event, depth)
-        elif event.style:
+        elif event.style:  # It is in quotes, or a block.
             value = event.value
         else:
             value = Plain(event.value)
             value.line = _line(event)
         if event.anchor:
-            self._anchors[event.anchor] = value, self._count - before, levels
+            self._anchors[event.anchor] = _Anchored(value, self._values - values_before, levels)
         return value, levels
 
     def _collection(self, start: Any, depth: int) -> tuple[Any, int]:
@@ -118,9 +129,9 @@ class _Tree:
             return Pairs(zip(values[::2], values[1::2], strict=True)), levels
         return values, levels
 
-    def _grow(self, event: Any, count: int, depth: int) -> None:
-        self._count += count
-        if self._count > MAX_VALUES:
+    def _count_values(self, event: Any, count: int, depth: int) -> None:
+        self._values += count
+        if self._values > MAX_VALUES:
             raise self._error(
                 event, f"holds over {MAX_VALUES:,} values, counting what aliases repeat"
             )

@@ -12,6 +12,9 @@ NEEDED = ("unit", "per", "max")
 FIELDS = (*NEEDED, "period", "warn_at", "scope")
 SCOPE_OF = {"work": "scenario", "scope": "scenario", "all": "brain"}
 
+# By an entry's period, which may be left out.
+_WINDOW_OF = {"": "total", "day": "day", "week": "week"}
+_RUN_WINDOW_OF = {"": "run", "day": "run_day", "week": "run_week"}
 _USUAL = Limit(None, ceiling="soft", resume="manual", counts="from_now")
 
 
@@ -22,8 +25,10 @@ def read(settings: Node) -> Contents:
     limits: Limits = {}
     for slot, limit in map(_read_entry, entries.items()):
         limits[slot] = _lower(limit, limits.get(slot))
-    # Here a scenario's own limit hides the default, so it must not be the higher of the two.
-    return Contents({s: _lower(limits[s], limits.get(s.default)) for s in limits}, "UTC")
+    # In this layout both the default and a scenario's own limit apply. In Spendgate the scenario's
+    # own replaces the default, so it is given the lower of the two.
+    lowest = {slot: _lower(limit, limits.get(slot.default)) for slot, limit in limits.items()}
+    return Contents(lowest, "UTC")
 
 
 def _read_entry(node: Node) -> tuple[Slot, Limit]:
@@ -37,7 +42,7 @@ def _read_entry(node: Node) -> tuple[Slot, Limit]:
         limit = node.check(replace, limit, warn_at=read_fraction(fields["warn_at"]))
     per = _one_of(fields["per"], *SCOPE_OF)
     period = _one_of(fields["period"], "day", "week") if "period" in fields else ""
-    window = f"run_{period}".rstrip("_") if per == "work" else period or "total"
+    window = _RUN_WINDOW_OF[period] if per == "work" else _WINDOW_OF[period]
     scope = fields.get("scope")
     if scope and per == "all":
         raise scope.error('goes only with a "per" of "work" or "scope"')

@@ -1,4 +1,4 @@
-"""What every layout is made of: amounts, limits, a scope's windows, and a model's rates."""
+"""Reads the parts that all layouts share: amounts, limits, a scope's windows, and rates."""
 
 import re
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from budgets.limit_files.nodes import Node
-from budgets.rules.amounts import read_typed, to_amount, to_text
+from budgets.rules.amounts import WHOLE_UNITS, read_typed, to_amount, to_text
 from budgets.rules.errors import Invalid
 from budgets.rules.limits import CHOICES, OPTIONS, SCOPES, Config, Limit, Slot
 from budgets.rules.names import clean_name, clean_unit
@@ -18,15 +18,21 @@ from budgets.rules.windows import RUN_WINDOWS, WINDOWS
 
 Limits = dict[Slot, Limit]
 
-# Directly under a window these are far likelier a slip than a unit, unless they hold a `max`.
+# Where a unit is expected, these words are taken for a mistake, such as wrong indentation. A unit
+# can still have such a name, if its limit is written as {max: …}.
 NOT_UNITS = ("max", *OPTIONS, *WINDOWS)
 
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
+# Such as 500.000. No program writes that zero, so a person may have meant thousands.
+_PADDED_FRACTION = re.compile(r"[0-9]+\.[0-9]{2}0")
 
 
 @dataclass(frozen=True)
 class Contents:
-    """What a file sets, as an edit. The zone and the rates stay as they are if it has none."""
+    """What a file sets. Call it with the present config to get the new one.
+
+    The time zone and the rates are None where the file leaves them out, and then stay as they are.
+    """
 
     limits: Limits
     timezone: str | None = None
@@ -39,8 +45,11 @@ class Contents:
 
 def read_amount(node: Node, unit: str) -> int:
     text = node.text()
+    may_be_thousands = unit in WHOLE_UNITS and _PADDED_FRACTION.fullmatch(text)
     try:
-        return to_amount(text, unit) if _NUMBER.fullmatch(text) else read_typed(text, unit).amount
+        if _NUMBER.fullmatch(text) and not may_be_thousands:
+            return to_amount(text, unit)
+        return read_typed(text, unit).amount
     except Invalid as error:
         cause = error.message.replace("that is", f'"{text[:60]}" is')
         raise node.error(cause) from None
@@ -64,11 +73,11 @@ def read_names(node: Node) -> dict[str, Node]:
 
 
 def read_budget(node: Node, usual: Limit) -> Limits:
-    """The brain-wide tier. `usual` has the options of a limit that names none."""
-    scopes = node.mapping(SCOPES).items()
-    return {
-        k: v for scope, child in scopes for k, v in read_windows(child, scope, "", usual).items()
-    }
+    """The brain's limits and the two defaults. `usual` gives any option that is left out."""
+    limits: Limits = {}
+    for scope, windows in node.mapping(SCOPES).items():
+        limits |= read_windows(windows, scope, "", usual)
+    return limits
 
 
 def read_windows(node: Node, scope: str, name: str, usual: Limit) -> Limits:
@@ -76,7 +85,8 @@ def read_windows(node: Node, scope: str, name: str, usual: Limit) -> Limits:
     for window, units in node.mapping(WINDOWS).items():
         if window in RUN_WINDOWS and scope != "scenario":
             raise units.error(f'only scenarios have a "{window}" window')
-        for unit, limit in (units.mapping() if units.is_mapping else {"usd": units}).items():
+        by_unit = units.mapping() if units.is_mapping else {"usd": units}
+        for unit, limit in by_unit.items():
             if unit in NOT_UNITS and not (limit.is_mapping and limit.get("max")):
                 example = "{usd: {max: 5, warn_at: 0.5}}"
                 cause = "Check its indentation" if unit in WINDOWS else f"Write {window}: {example}"

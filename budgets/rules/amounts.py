@@ -12,6 +12,8 @@ Amounts = dict[str, int]
 DOLLAR_UNITS = ("usd", "usd_list")
 COUNTED_UNITS = ("turns", "attempts")
 BUILT_IN_UNITS = (*DOLLAR_UNITS, "tokens", *COUNTED_UNITS)
+# These come in whole numbers, so three digits after a separator are hardly ever a fraction.
+WHOLE_UNITS = ("tokens", *COUNTED_UNITS)
 ONE = 1000
 MAX_DOLLARS = 10**8
 MAX_OTHER = 10**14
@@ -102,18 +104,27 @@ def read_typed(text: str, unit: str = "usd") -> Typed:
     words = ("$", "usd", "dollar", "dollars") if unit in DOLLAR_UNITS else (unit.removesuffix("s"),)
     if any(given and given not in (unit, *words) for given in (dollar, word)):
         raise Invalid(f'this amount is in {unit}, not "{word or dollar}"')
+    digits, is_whole = digits.strip(), unit in WHOLE_UNITS and not multiple
+    # Pages write "$1,200" and "1,200 tokens", so there a comma is known to mark thousands.
+    if not (dollar or is_whole):
+        _refuse_if_unclear(digits, ",", "comma")
+    if is_whole:
+        _refuse_if_unclear(digits, ".", "dot")
     try:
-        number = Decimal(_without_separators(digits, has_sign=bool(dollar)))
+        number = Decimal(_without_separators(digits))
     except InvalidOperation:
         raise Invalid("that is not an amount. Write it like 75, 75.50 or 2k") from None
     return Typed(to_amount(number * _MULTIPLES[multiple], unit), bool(plus))
 
 
-def _without_separators(digits: str, *, has_sign: bool) -> str:
-    digits = digits.strip()
-    if not has_sign and re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
-        large, small = digits.replace(",", ""), Decimal(digits.replace(",", ".")).normalize()
-        raise Invalid(f"does {digits} mean {large} or {small:f}? Write it without the comma")
+def _refuse_if_unclear(digits: str, separator: str, its_name: str) -> None:
+    """One separator before three digits marks thousands in some countries, a fraction in others."""
+    if re.fullmatch(rf"[1-9]\d{{0,2}}[{separator}]\d{{3}}", digits):
+        large, small = digits.replace(separator, ""), Decimal(digits.replace(",", ".")).normalize()
+        raise Invalid(f"does {digits} mean {large} or {small:f}? Write it without the {its_name}")
+
+
+def _without_separators(digits: str) -> str:
     if re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})(\.\d{3})+|[1-9]\d{0,2}(\.\d{3})+,\d+", digits):
         return digits.replace(".", "").replace(",", ".")
     if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", digits):

@@ -47,6 +47,7 @@ SAVED = {
     "as typed": NATIVE.replace("600", "$600").replace(" 0.5", " 50%").replace("40000000", "40m"),
     "anchors": "x-usual: &usual {day: 6, run: &three 3}\n"
     + NATIVE.replace("{run: 3, day: 12}", "{day: 12, <<: [{run: *three}, *usual, {run: 9}]}"),
+    "an anchor's name used twice": NATIVE.replace(" 30", " &limit 30").replace(" 12", " &limit 12"),
     "JSON in a YAML file": json.dumps(yaml.safe_load(NATIVE), indent=2),
 }
 
@@ -103,6 +104,7 @@ def test_an_amount_is_read_exactly_and_in_base_ten(load, written, meant):
         ("budget: {role: {day: [5]}}", "must be a single value"),
         ("budget: {role: {day: {tokens: $5}}}", "this amount is in tokens"),
         ("budget:\n  role:\n    day: 1,200", "does 1,200 mean 1200 or 1.2?"),
+        ("budget: {role: {day: {tokens: 500.000}}}", "does 500.000 mean 500000 or 500?"),
         ("budget:\n  role:\n    day:\n", "has no value. Write an amount, or null for unlimited"),
         ("budget: {role: 5}", "budget.role: must hold keys with values"),
         ("budget: {role: {day: {max: 5}}}", "day.max: is not a unit. Write day: {usd: {max: 5"),

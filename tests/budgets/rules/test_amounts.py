@@ -81,6 +81,9 @@ def test_amounts_are_read_as_people_type_them(typed, limit):
     ("typed", "unit", "cause"),
     [
         ("1,200", "usd", "does 1,200 mean 1200 or 1.2"),
+        ("500.000", "tokens", "does 500.000 mean 500000 or 500?"),
+        ("1,500k", "tokens", "does 1,500 mean 1500 or 1.5"),
+        ("1,200", "minutes", "does 1,200 mean 1200 or 1.2"),
         ("-5", "usd", "negative"),
         ("lots", "usd", "not an amount"),
         ("1.2.3", "usd", "not an amount"),
@@ -91,6 +94,13 @@ def test_amounts_are_read_as_people_type_them(typed, limit):
 def test_an_unclear_amount_gets_a_reason(typed, unit, cause):
     with pytest.raises(Invalid, match=cause):
         read_typed(typed, unit)
+
+
+@pytest.mark.parametrize(
+    "typed", ["500,000", "500,000 tokens", "500 000", "500'000", "500k", "0.500m", "500.000,0"]
+)
+def test_tokens_are_read_as_pages_write_them_and_people_type_them(typed):
+    assert read_typed(typed, "tokens").amount == to_amount(500_000, "tokens")
 
 
 def test_a_name_is_the_same_however_its_accents_are_encoded():
