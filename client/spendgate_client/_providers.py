@@ -10,9 +10,32 @@ GATEWAY_PATHS = {"openai": "/openai/v1", "anthropic": "/anthropic"}
 # The parts of a response that its price depends on. None keeps all that is under a name.
 PRICED_FIELDS: Json = {
     **dict.fromkeys(["object", "type", "model", "usage", "service_tier", "tool_usage"]),
-    **dict.fromkeys(["modelVersion", "usageMetadata"]),
-    "output": {"type": None, "container_id": None, "environment": {"container_id": None}},
-    "tools": {"container": {"memory_limit": None}, "environment": {"memory_limit": None}},
+    **dict.fromkeys(["modelVersion", "usageMetadata", "serviceTier"]),
+    **dict.fromkeys(["stop_reason", "duration", "svg_usage"]),
+    "stop_details": {"category": None},
+    "content": {"type": None, "from": {"model": None}, "trigger": {"type": None, "category": None}},
+    "choices": {"usage": None},
+    "x_groq": {"usage": None},
+    "meta": {"billed_units": None},
+    "output": {
+        "type": None,
+        "action": {"type": None},
+        "container_id": None,
+        "environment": {"container_id": None},
+    },
+    "tools": {
+        "type": None,
+        "container": {"memory_limit": None},
+        "environment": {"memory_limit": None},
+    },
+    # An empty mapping keeps how many there are, and nothing of what they say.
+    "candidates": {
+        "groundingMetadata": {
+            "webSearchQueries": {},
+            "imageSearchQueries": {},
+            "groundingChunks": {"maps": {}},
+        }
+    },
 }
 NO_CREDIT_CODES = (
     "billing_error",
@@ -57,7 +80,7 @@ def for_pricing(response: Any) -> Json:
 
 
 def _keep_fields(value: Any, kept: Json | None) -> Any:
-    if kept is None:
+    if kept is None or value is None:
         return value
     if isinstance(value, list):
         return [_keep_fields(item, kept) for item in value]
@@ -66,6 +89,8 @@ def _keep_fields(value: Any, kept: Json | None) -> Any:
 
 
 def provider_of(response: Json) -> str:
+    if "usageMetadata" in response:
+        return "google"
     return "anthropic" if response.get("type") == "message" else "openai"
 
 

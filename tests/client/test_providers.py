@@ -169,3 +169,21 @@ def test_what_is_sent_of_a_response_has_the_price_of_the_whole(link, agent, api)
     api.post("/usage", json={"provider": "openai", "response": response})
     assert dollars() == ["0.135625"] * 2
     assert "private" not in str(link.seen)
+
+
+def test_what_is_sent_of_a_response_still_shows_which_fees_are_billed(link, agent):
+    usage = {"input_tokens": 1000, "output_tokens": 0}
+    refused = {"type": "message", "model": "claude-opus-5-5", "usage": usage, "content": []}
+    refused["stop_reason"] = "refusal"
+    searches = {"groundingMetadata": {"webSearchQueries": ["private", "private too"]}}
+    grounded = {"modelVersion": "gemini-3-flash-preview", "candidates": [searches]}
+    actions = [{"type": "search"}, {"type": "open_page", "url": "private"}]
+    searched = {"object": "response", "model": "gpt-4o", "usage": usage}
+    searched["output"] = [{"type": "web_search_call", "action": action} for action in actions]
+    gate = Spendgate(link.url, agent.token)
+    gate.record(refused | {"stop_details": {"category": "cyber", "explanation": "private"}})
+    gate.record(refused | {"stop_details": None})
+    gate.record(grounded | {"usageMetadata": {"promptTokenCount": 1000}})
+    gate.record(searched | {"tools": [{"type": "web_search_preview"}]})
+    assert dollars() == ["0.00", "0.004", "0.0285", "0.0275"]
+    assert "private" not in str(link.seen)
