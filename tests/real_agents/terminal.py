@@ -22,6 +22,8 @@ NO_CALLS_HOME = {
 TASK = "Read the notes."
 CLAUDE = ["claude", "-p", TASK, "--output-format", "json", "--allowedTools", "Bash"]
 CODEX = ["codex", "exec", "--skip-git-repo-check", "-s", "danger-full-access", TASK]
+# Otherwise it spends five seconds at its end trying to call home.
+CODEX += ["-c", "analytics.enabled=false"]
 CODEX_CONFIG = """
 model_provider = "spendgate"
 

@@ -10,12 +10,11 @@ with CountingProvider() as provider:           # provider.settings points a serv
 """
 
 from tests.support.counting_provider.script import DONE, Plan
-from tests.support.counting_provider.server import SUBSCRIPTION_TOKEN, Call, CountingProvider
+from tests.support.counting_provider.server import Call, CountingProvider
 from tests.support.counting_provider.tokens import count_tokens, prose
 
 __all__ = [
     "DONE",
-    "SUBSCRIPTION_TOKEN",
     "Call",
     "CountingProvider",
     "Plan",

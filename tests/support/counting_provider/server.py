@@ -11,9 +11,8 @@ from aiohttp import web
 from tests.support.counting_provider import messages, responses
 from tests.support.counting_provider.script import Plan, next_move
 from tests.support.counting_provider.tokens import PromptCache, Tokens, prose
-from tests.support.providers import ANTHROPIC_KEY, OPENAI_KEY, Provider
+from tests.support.providers import ANTHROPIC_KEY, OPENAI_KEY, SUBSCRIPTION_TOKEN, Provider
 
-SUBSCRIPTION_TOKEN = "sk-ant-oat01-made-up-for-the-fake-provider"
 APIS = {"/v1/messages": messages, "/v1/responses": responses}
 LONGEST_ANSWER = 128_000
 

@@ -1,0 +1,127 @@
+"""Claude Code and Codex under a limit, with no rates set and nothing but their usual set-up."""
+
+import re
+from decimal import Decimal
+
+import pytest
+
+from budgets.models import Turn
+from tests.client.rows import dollars
+from tests.real_agents.cards import first_card
+from tests.real_agents.terminal import CLAUDE, CODEX, NOTES
+from tests.support.cast import Agent, link, open_cards, set_limit
+from tests.support.counting_provider import DONE
+from tests.support.counting_provider.server import LONGEST_ANSWER
+from tests.support.programs import eventually
+
+ENDLESS = NOTES
+
+
+@pytest.fixture(autouse=True)
+def connected(terminal, server, agent):
+    terminal.connect_to_gateway(server, agent.token)
+
+
+def booked():
+    return sum(map(Decimal, dollars()))
+
+
+def test_the_ledger_agrees_with_the_bill_and_the_reserved_input_with_the_count(
+    terminal, provider, program
+):
+    provider.plan(steps=8)
+    session = terminal.run(program)
+
+    assert DONE in session.stdout, session.stderr
+    assert booked() == pytest.approx(provider.bill, rel=Decimal("0.01"))
+    if program is CLAUDE:
+        assert float(booked()) == pytest.approx(session.result["total_cost_usd"], rel=0.01)
+    turns = Turn.objects.order_by("at")
+    for turn, call in list(zip(turns, provider.calls, strict=True))[1:]:
+        reserved_input = turn.reserve["tokens"] / 1000 - (call.cap or LONGEST_ANSWER)
+        assert call.tokens.input <= reserved_input <= call.tokens.input * 1.15
+
+
+@pytest.mark.parametrize(
+    ("program", "limit", "share"),
+    [(CLAUDE, 1, "0.45"), (CLAUDE, 5, "0.65"), (CODEX, 1, "0.35"), (CODEX, 5, "0.65")],
+    ids=["claude-1", "claude-5", "codex-1", "codex-5"],
+)
+def test_most_of_a_hard_limit_can_be_spent_and_then_the_refusal_is_a_sentence_with_a_link(
+    terminal, provider, server, program, limit, share
+):
+    set_limit("brain day", limit)
+    provider.plan(steps=ENDLESS)
+    session = terminal.run(program)
+
+    # docs/coding-agents.md quotes these figures.
+    print(f"{program[0]}: ${provider.bill:.2f} of ${limit} in {len(provider.calls)} calls")
+    assert limit * Decimal(share) <= provider.bill <= limit
+    [card] = open_cards()
+    shown = session.result["result"] if program is CLAUDE else session.stderr.split("ERROR:")[-1]
+    assert "{" not in shown
+    assert re.search(rf"Spendgate: .* http://\S+{card.id}", shown)
+
+
+@pytest.mark.parametrize("limit", [1, 5])
+def test_a_hard_limit_holds_when_the_cache_misses_and_the_model_writes_up_to_its_cap(
+    terminal, provider, program, limit
+):
+    set_limit("brain day", limit)
+    provider.plan(steps=ENDLESS, misses_cache=True, writes_up_to_cap=True)
+    terminal.run(program)
+
+    assert 0 < provider.bill <= limit
+    assert booked() == pytest.approx(provider.bill, rel=Decimal("0.01"))
+
+
+@pytest.mark.parametrize(("limit", "ceiling"), [(5, "hard"), (2, "soft")])
+def test_four_sub_agents_run_at_once(terminal, provider, program, limit, ceiling):
+    set_limit("brain day", limit, ceiling=ceiling)
+    provider.plan(steps=0, sub_agents=4, sub_agent_steps=1, sub_agents_meet=4)
+    session = terminal.start(program)
+    try:
+        eventually(lambda: provider.most_sub_agents_at_once == 4, 60)
+    finally:
+        provider.release()
+
+    assert DONE in session.finish().stdout, session.stderr
+    assert (sum(call.is_sub_agent for call in provider.calls), open_cards()) == (8, [])
+
+
+def test_sub_agents_that_do_not_fit_together_take_turns_and_nobody_is_asked(terminal, provider):
+    set_limit("brain day", "0.6")
+    provider.plan(steps=0, sub_agents=4, sub_agent_steps=0, seconds=0.3)
+    session = terminal.run(CLAUDE)
+
+    assert session.result["subagent_stats"]["completed"] == 4
+    assert (provider.most_sub_agents_at_once < 4, open_cards()) == (True, [])
+
+
+def test_codex_is_metered_when_only_its_base_url_is_changed(terminal, provider, server, agent):
+    """Its built-in provider tries a WebSocket first."""
+    config = f'openai_base_url = "{server.url}/openai/v1"'
+    (terminal.home / ".codex" / "config.toml").write_text(config)
+    provider.plan(steps=1)
+    session = terminal.run(CODEX, CODEX_API_KEY=agent.token)
+
+    assert (DONE in session.stdout, "Reconnecting" in session.stderr) == (True, False)
+    assert booked() == provider.bill
+
+
+def test_a_program_waits_at_its_limit_and_finishes_after_one_tap(
+    terminal, provider, program, server, telegram, owner
+):
+    link(owner)
+    set_limit("brain day", 1)
+    terminal.connect_to_gateway(server, Agent("patient", wait_seconds=540).token)
+    provider.plan(steps=26 if program is CLAUDE else 12)
+    session = terminal.start(program)
+
+    card = first_card(telegram)
+    assert session.popen.poll() is None
+    assert "waiting for an owner" in terminal.run(["spendgate-statusline"]).stdout
+    telegram.tap(card, "×2")
+
+    assert DONE in session.finish().stdout, session.stderr
+    assert len(provider.calls) == (27 if program is CLAUDE else 13)
