@@ -1,4 +1,4 @@
-"""Links that work once: to set up, to join, to set a password, to link Telegram."""
+"""Links that work once: to set up, to join, to set a password, to link a chat account."""
 
 import secrets
 from datetime import timedelta
@@ -7,7 +7,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from budgets.keys import digest_of
+from budgets.models import Event
+from budgets.rules.actors import Actor
 from budgets.rules.errors import Rejected
+from budgets.store.transaction import locked
+from hitl.accounts import history
 from hitl.models import Invite, Person
 
 INVITING = (Invite.Purpose.OWNER, Invite.Purpose.VIEWER)
@@ -17,6 +21,7 @@ LIFETIMES: dict[str, timedelta] = {
     Invite.Purpose.VIEWER: timedelta(days=7),
     Invite.Purpose.PASSWORD: timedelta(days=1),
     Invite.Purpose.TELEGRAM: timedelta(minutes=15),
+    Invite.Purpose.SLACK: timedelta(minutes=15),
 }
 
 
@@ -31,6 +36,23 @@ def issue(purpose: str, person: Person | None = None) -> str:
     return token
 
 
+def issue_for_another(actor: Actor, purpose: str, person: Person) -> str:
+    """An invitation from `person`, or a password link for them. It goes into the history."""
+    with locked():
+        summary = f"A link was made for {_describe(purpose, person)}."
+        history.record(actor, Event.Type.LINK_MADE, summary, purpose=purpose, name=person.name)
+        return issue(purpose, person)
+
+
+def withdraw(actor: Actor, invite_id: int) -> None:
+    with locked():
+        if (invite := unused().filter(id=invite_id).first()) and invite.person:
+            invite.delete()
+            summary = f"The link for {_describe(invite.purpose, invite.person)} was withdrawn."
+            data = {"purpose": invite.purpose, "name": invite.person.name}
+            history.record(actor, Event.Type.LINK_WITHDRAWN, summary, **data)
+
+
 def unused() -> QuerySet[Invite]:
     """The links that owners have made for others, and that still work."""
     return _live(*INVITING, Invite.Purpose.PASSWORD)
@@ -39,7 +61,7 @@ def unused() -> QuerySet[Invite]:
 def find(token: str, *purposes: str) -> Invite:
     if invite := _live(*purposes).filter(digest=digest_of(token)).select_related("person").first():
         return invite
-    raise _spent()
+    raise _no_such_link()
 
 
 def use(token: str, *purposes: str) -> Invite:
@@ -47,13 +69,17 @@ def use(token: str, *purposes: str) -> Invite:
     invite = find(token, *purposes)
     deleted, _ = Invite.objects.filter(pk=invite.pk).delete()
     if not deleted:
-        raise _spent()
+        raise _no_such_link()
     return invite
+
+
+def _describe(purpose: str, person: Person) -> str:
+    return f"a new {purpose}" if purpose in INVITING else f"{person.name} to set a password"
 
 
 def _live(*purposes: str) -> QuerySet[Invite]:
     return Invite.objects.filter(purpose__in=purposes, expires_at__gt=timezone.now())
 
 
-def _spent() -> Rejected:
+def _no_such_link() -> Rejected:
     return Rejected("not_found", "This link has expired or has been used. Ask for a new one.")

@@ -2,12 +2,14 @@
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.db.models import Q
 
-from budgets.rules.actors import Actor
+from budgets.models import Event
+from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.errors import Invalid, Rejected, at_field
 from budgets.rules.names import clean_name
+from budgets.store.transaction import locked
+from hitl.accounts import history, invites
 from hitl.models import Invite, Person
 
 MAX_TELEGRAM_ID = 2**52
@@ -39,9 +41,29 @@ def give_password(person: Person, password: str) -> None:
     person.set_password(password)
 
 
-@transaction.atomic
-def add(person: Person) -> Person:
+def store_password(person: Person, actor: Actor) -> None:
+    """Store a new password. Any other link to the account would be a way round it, so they end."""
+    with locked():
+        person.save(update_fields=["password"])
+        Invite.objects.filter(person=person).exclude(purpose__in=invites.INVITING).delete()
+        _record_change(actor, person, "set a new password")
+
+
+def add(person: Person, actor: Actor = NOBODY, invited_by: Person | None = None) -> Person:
     """The first owner is the primary one."""
+    with locked():
+        _check_new(person)
+        person.is_primary = person.is_owner and not has_owner()
+        person.save()
+        if person.is_primary:
+            Invite.objects.filter(purpose=Invite.Purpose.SETUP).delete()
+        summary = f"{person.name} joined as {'an owner' if person.is_owner else 'a viewer'}"
+        summary += f", invited by {invited_by.name}." if invited_by else "."
+        history.record(actor, Event.Type.PERSON_ADDED, summary, name=person.name)
+    return person
+
+
+def _check_new(person: Person) -> None:
     if Person.objects.filter(name__iexact=person.name).exists():
         raise Rejected("conflict", f'Someone named "{person.name}" is already here.', field="name")
     if person.telegram_id is not None:
@@ -49,11 +71,6 @@ def add(person: Person) -> Person:
             raise Invalid("must be a user's positive number", field="telegram id")
         if Person.objects.filter(telegram_id=person.telegram_id).exists():
             raise Rejected("conflict", "That Telegram account is linked to someone else.")
-    person.is_primary = person.is_owner and not has_owner()
-    person.save()
-    if person.is_primary:
-        Invite.objects.filter(purpose=Invite.Purpose.SETUP).delete()
-    return person
 
 
 def has_owner() -> bool:
@@ -69,32 +86,41 @@ def get(person_id: int) -> Person:
 # Call these under the lock, with a person who was read under it.
 
 
-def make_owner(person: Person) -> None:
+def make_owner(person: Person, actor: Actor = NOBODY) -> None:
     person.is_owner = True
     person.save(update_fields=["is_owner"])
+    _record_change(actor, person, "was made an owner")
 
 
-def make_viewer(person: Person) -> None:
+def make_viewer(person: Person, actor: Actor = NOBODY) -> None:
     _step_down(person)
     person.is_owner = False
     person.save(update_fields=["is_owner"])
+    _record_change(actor, person, "was made a viewer")
 
 
-def make_primary(person: Person) -> None:
+def make_primary(person: Person, actor: Actor = NOBODY) -> None:
     if not person.is_owner:
         raise Rejected("conflict", f"{person.name} is a viewer. Make them an owner first.")
     Person.objects.update(is_primary=False)
     person.is_primary = True
     person.save(update_fields=["is_primary"])
+    _record_change(actor, person, "was made the primary owner")
 
 
-def remove(person: Person) -> None:
+def remove(person: Person, actor: Actor = NOBODY) -> None:
     _step_down(person)
     person.delete()
+    summary = f"{person.name} was removed."
+    history.record(actor, Event.Type.PERSON_REMOVED, summary, name=person.name)
+
+
+def _record_change(actor: Actor, person: Person, change: str) -> None:
+    history.record(actor, Event.Type.PERSON_CHANGED, f"{person.name} {change}.", name=person.name)
 
 
 def _step_down(person: Person) -> None:
-    """The primary owner cannot, so there is always an owner."""
+    """The primary owner cannot step down, so there is always an owner."""
     if person.is_primary:
         message = f"{person.name} is the primary owner. Make another owner primary first."
         raise Rejected("conflict", message)

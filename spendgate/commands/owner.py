@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from budgets.rules.errors import Invalid
 from hitl.accounts import people
+from spendgate.commands.terminal import operator
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     person = people.draft(options.name, os.environ.get("SPENDGATE_PASSWORD") or _ask_password())
     person.telegram_id = options.telegram_id
-    people.add(person)
+    people.add(person, operator())
     print(f"{person.name} is now {'the primary' if person.is_primary else 'an'} owner.")
 
 

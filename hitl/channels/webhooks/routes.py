@@ -7,9 +7,11 @@ from collections.abc import Iterable, Iterator
 from yarl import URL
 
 from budgets.models import Event
+from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.errors import Invalid, Rejected, at_field, suggestion
 from budgets.rules.names import clean_name
 from budgets.store.transaction import locked
+from hitl.accounts import history
 from hitl.models import Delivery, Outbox, Route
 from hitl.outbox import deliveries
 
@@ -20,7 +22,7 @@ BLOCKED, EXCEEDED = Event.Type.BUDGET_BLOCKED, Event.Type.BUDGET_EXCEEDED
 EVENT_TYPES = [type for type in Event.Type.values if type != BLOCKED]
 
 
-def save(route: Route) -> Route:
+def save(route: Route, actor: Actor = NOBODY) -> Route:
     """Store a new or changed route. It hears of the events that come after it was switched on."""
     _clean(route)
     with locked():
@@ -33,14 +35,20 @@ def save(route: Route) -> Route:
         newest = Event.objects.values_list("id", flat=True).last() or 0
         route.after_event = running.after_event if running else newest
         route.secret = route.secret or f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+        is_new = route.id is None
         route.save()
+        if is_new:
+            _record(actor, Event.Type.ROUTE_ADDED, route, "added")
+        else:
+            _record(actor, Event.Type.ROUTE_CHANGED, route, "changed")
         deliveries.hurry(Outbox.objects.get_or_create(route=route)[0])
     return route
 
 
-def remove(route: Route) -> None:
+def remove(route: Route, actor: Actor = NOBODY) -> None:
     with locked():
         route.delete()
+        _record(actor, Event.Type.ROUTE_REMOVED, route, "removed")
 
 
 def enabled() -> list[Route]:
@@ -58,6 +66,10 @@ def deliveries_for(routes: list[Route], events: list[Event]) -> Iterator[Deliver
             if event.id > route.after_event and _hears(route, event):
                 body = {"event": event.id}
                 yield Delivery(outbox=route.outbox, kind=Delivery.Kind.EVENT, body=body)
+
+
+def _record(actor: Actor, type: str, route: Route, done: str) -> None:
+    history.record(actor, type, f"Route {route.name} was {done}.", name=route.name)
 
 
 def _hears(route: Route, event: Event) -> bool:

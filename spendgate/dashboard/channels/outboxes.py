@@ -1,4 +1,4 @@
-"""What the Telegram and routes pages share: how deliveries fare, and what to do about it."""
+"""What the pages of channels and routes share: how deliveries fare, and what to do about it."""
 
 import time
 from typing import NamedTuple
@@ -8,10 +8,13 @@ from django.shortcuts import get_object_or_404
 
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Rejected
+from budgets.rules.time_text import moment
+from budgets.store.transaction import read
+from hitl.channels.registry import CHANNELS
 from hitl.models import Delivery, Outbox
 from hitl.outbox import deliveries
 from hitl.outbox.deliveries import State
-from spendgate.dashboard.common.access import change
+from spendgate.dashboard.common.access import change, person_of
 
 TEST_SECONDS = 5
 
@@ -27,10 +30,17 @@ def report(outbox: Outbox) -> Report:
     return Report(outbox, *counts)
 
 
+def reports_of(channel: str) -> list[Report]:
+    """For each of a channel's addresses that has something to show."""
+    reports = map(report, Outbox.objects.filter(channel=channel, moved_to=None).order_by("id"))
+    return [r for r in reports if r.outbox.failed_at or r.outbox.delivered_at or r.waiting]
+
+
 def send_test(outbox: Outbox) -> str:
     """A worker sends it, as it would any other. This waits a little for the outcome."""
     _check_enabled(outbox)
     test: Delivery | None = deliveries.queue_test(outbox)
+    _check_not_asked_to_wait(outbox)
     deadline = time.monotonic() + TEST_SECONDS
     while test and test.state == State.WAITING and time.monotonic() < deadline:
         time.sleep(0.1)
@@ -42,11 +52,23 @@ def send_test(outbox: Outbox) -> str:
     raise Rejected("conflict", f"The test was not delivered. {test.error if test else ''}")
 
 
+def test_channel(request: HttpRequest, name: str, how_to_set_up: str) -> str:
+    """The test goes to the shared address, or else to the owner's own, or else where cards go."""
+    channel = CHANNELS[name]
+    own = channel.address_of(person_of(request))
+    address = channel.shared_address() or own or next(iter(channel.card_addresses()), "")
+    if not (channel.is_set_up() and address):
+        raise Rejected("conflict", f"{how_to_set_up} first.")
+    return send_test(channel.outbox(address))
+
+
 @change
 def retry(request: HttpRequest, actor: Actor, id: int) -> str:
     outbox = get_object_or_404(Outbox, id=id)
     _check_enabled(outbox)
-    return f"Messages to be tried again now: {deliveries.retry(outbox):,}."
+    count = deliveries.retry(outbox)
+    _check_not_asked_to_wait(outbox)
+    return f"Messages to be tried again now: {count:,}."
 
 
 @change
@@ -57,3 +79,11 @@ def discard(request: HttpRequest, actor: Actor, id: int) -> str:
 def _check_enabled(outbox: Outbox) -> None:
     if outbox.route and not outbox.route.enabled:
         raise Rejected("conflict", "This route is switched off. Switch it on first.")
+
+
+def _check_not_asked_to_wait(outbox: Outbox) -> None:
+    outbox.refresh_from_db()
+    if outbox.held_until and outbox.is_asked_to_wait:
+        until = moment(outbox.held_until, read().calendar.zone)
+        asker = CHANNELS[outbox.channel].label if outbox.channel else "The receiver"
+        raise Rejected("conflict", f"{asker} has asked for a wait. Sending goes on at {until}.")

@@ -59,7 +59,7 @@ def edit(request: HttpRequest, actor: Actor, id: int | None = None) -> HttpRespo
     form = RouteForm(request.POST if request.method == "POST" else None, initial=stored)
     if form.is_valid():
         with errors_on(form):
-            saved = routes.save(Route(id, secret=route.secret, **form.cleaned_data))
+            saved = routes.save(Route(id, secret=route.secret, **form.cleaned_data), actor)
             messages.success(request, f"Route {saved.name} is saved.")
             return redirect("route", saved.id)
     report = outboxes.report(route.outbox) if route.id else None
@@ -75,5 +75,5 @@ def test(request: HttpRequest, actor: Actor, id: int) -> str:
 @change
 def remove(request: HttpRequest, actor: Actor, id: int) -> str:
     route = get_object_or_404(Route, id=id)
-    routes.remove(route)
+    routes.remove(route, actor)
     return f"Route {route.name} is removed."

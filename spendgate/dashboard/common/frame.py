@@ -16,7 +16,12 @@ MOST_COUNTED = 999
 
 def context(request: HttpRequest) -> dict[str, Any]:
     """A template calls these only if it shows them."""
-    return {"demo": settings.DEMO, "waiting": cache(waiting), "health_problems": health.problems}
+
+    def problems() -> list[str]:
+        is_owner = getattr(request.user, "is_owner", False)
+        return health.problems() if is_owner else health.problems_for_viewers()
+
+    return {"demo": settings.DEMO, "waiting": cache(waiting), "health_problems": problems}
 
 
 def waiting() -> str:

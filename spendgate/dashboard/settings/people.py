@@ -15,7 +15,7 @@ from budgets.rules.time_text import about
 from budgets.store.transaction import locked
 from hitl.accounts import invites, people
 from hitl.models import Invite, Person
-from spendgate.dashboard.common.access import change, owners_only, person_of
+from spendgate.dashboard.common.access import CHANNEL, change, owners_only, person_of
 
 ACTIONS = {
     "owner": (people.make_owner, "is now an owner"),
@@ -36,7 +36,7 @@ def invite(request: HttpRequest, actor: Actor) -> HttpResponse:
     purpose = request.POST.get("purpose", "")
     if purpose not in invites.INVITING:
         raise Invalid("must be owner or viewer", field="purpose")
-    token = invites.issue(purpose, person_of(request))
+    token = invites.issue_for_another(actor, purpose, person_of(request))
     return _page_with_link(request, "invite", token, purpose, f"the new {purpose}")
 
 
@@ -44,13 +44,13 @@ def invite(request: HttpRequest, actor: Actor) -> HttpResponse:
 @owners_only
 def password_link(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
     person = people.get(id)
-    token = invites.issue(Invite.Purpose.PASSWORD, person)
+    token = invites.issue_for_another(actor, Invite.Purpose.PASSWORD, person)
     return _page_with_link(request, "password-link", token, Invite.Purpose.PASSWORD, person.name)
 
 
 @change
 def withdraw(request: HttpRequest, actor: Actor, id: int) -> str:
-    invites.unused().filter(id=id).delete()
+    invites.withdraw(actor, id)
     return "The link no longer works."
 
 
@@ -63,7 +63,7 @@ def act(request: HttpRequest, actor: Actor, id: int) -> str | HttpResponse:
         # Two owners may be removing each other at this moment.
         people.actor_for(person_of(request), actor.channel)
         person = people.get(id)
-        service(person)
+        service(person, actor)
     if id == request.user.pk and service in (people.make_viewer, people.remove):
         return redirect("queue")
     return f"{person.name} {done}."
@@ -75,7 +75,8 @@ def own_password(request: HttpRequest) -> HttpResponse:
     form.fields["new_password1"].help_text = people.PASSWORD_RULE
     form.fields["new_password2"].help_text = ""
     if form.is_valid():
-        form.save(commit=False).save(update_fields=["password"])
+        form.save(commit=False)
+        people.store_password(person, Actor(person.name, CHANNEL))
         update_session_auth_hash(request, person)
         messages.success(request, "Your password is changed, and other browsers are signed out.")
         return redirect("settings-password")

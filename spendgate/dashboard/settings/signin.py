@@ -7,17 +7,17 @@ from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from budgets.rules.actors import Actor
 from budgets.rules.names import MAX_NAME
 from budgets.store.transaction import locked
 from hitl.accounts import invites, people
 from hitl.models import Invite, Person
-from spendgate.dashboard.common.access import way_back
+from spendgate.dashboard.common.access import CHANNEL, way_back
 from spendgate.dashboard.common.forms import errors_on
 
 KNOWN_BROWSER = "spendgate_browser"
@@ -77,7 +77,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
             )
             with locked():
                 invites.use(token, *JOINING)
-                people.add(person)
+                people.add(person, Actor(person.name, CHANNEL), invited_by=invite.person)
             return _let_in(request, person, reverse("queue"))
     return render(request, "people/join.html", {"form": form, "invite": invite})
 
@@ -90,9 +90,9 @@ def set_password(request: HttpRequest, token: str) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             people.give_password(person, form.cleaned_data["password"])
-            with transaction.atomic():
+            with locked():
                 invites.use(token, Invite.Purpose.PASSWORD)
-                person.save(update_fields=["password"])
+                people.store_password(person, Actor(person.name, CHANNEL))
             messages.success(request, "Your password is set.")
             return _let_in(request, person, reverse("queue"))
     return render(request, "people/set_password.html", {"form": form, "person": person})

@@ -1,10 +1,11 @@
 import pytest
 
-from hitl.models import Bot, Person
+from hitl.accounts import people
+from hitl.models import Bot, Outbox, Person
 from tests.support.browsing import client_of
-from tests.support.cast import set_limit
+from tests.support.cast import events, link, set_limit
 from tests.support.programs import eventually
-from tests.support.telegram import TOKEN
+from tests.support.telegram import TOKEN, USERNAME
 
 PAGE = "/settings/telegram"
 OTHER_TOKEN = "7000002:made-up-token-of-another-bot"
@@ -54,3 +55,36 @@ def test_removing_the_token_and_unlinking_take_effect(unpolled, settings, owner,
     assert "Set the bot" in client.post(f"{PAGE}/test", follow=True).text
     client.post(f"{PAGE}/unlink", {"name": "owner"})
     assert Person.objects.get().telegram_id is None
+
+
+def test_the_history_says_who_changed_the_bot(unpolled, settings, owner):
+    settings.TELEGRAM_BOT_TOKEN, client = "", client_of(owner)
+    client.post(PAGE, {"token": TOKEN})
+    client.post(f"{PAGE}/forget")
+    assert [(event.actor, event.summary) for event in events("channel.changed")] == [
+        ("owner", f"The Telegram bot was set to @{USERNAME}."),
+        ("owner", "The Telegram bot's token was removed."),
+    ]
+
+
+def test_waiting_cards_follow_a_new_primary_owner_and_a_viewers_link_can_be_removed(
+    telegram, card, owner
+):
+    second = link(people.add(Person(name="second")), 2002)
+    client = client_of(second)
+    client.post(f"/settings/people/{second.id}", {"action": "primary"})
+    copy = telegram.settle()
+    assert (copy.chat, copy.labels) == (2002, card.labels)
+    client.post(f"/settings/people/{owner.id}", {"action": "viewer"})
+    assert "Unlink the Telegram account of owner" in client.get(PAGE).text
+    client.post(f"{PAGE}/unlink", {"name": "owner"})
+    assert Person.objects.get(name="owner").telegram_id is None
+
+
+def test_retry_does_not_claim_to_send_while_telegram_asks_for_a_wait(unpolled, agent, owner):
+    unpolled.fail("sendMessage", 429, "Too Many Requests", retry_after=600)
+    set_limit("brain day", 0)
+    agent.ask()
+    unpolled.settle()
+    told = client_of(owner).post(f"/settings/outboxes/{Outbox.objects.get().id}/retry", follow=True)
+    assert "Telegram has asked for a wait. Sending goes on at Mon 9 Mar, 12:10 UTC." in told.text

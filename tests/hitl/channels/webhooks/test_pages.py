@@ -2,6 +2,7 @@ import pytest
 from standardwebhooks import Webhook
 
 from budgets.controls import freezes
+from budgets.models import Event
 from hitl.channels.webhooks.routes import MAX_ROUTES
 from hitl.models import Delivery, Route
 from tests.support.browsing import client_of, faults, sign_in
@@ -71,6 +72,50 @@ def test_a_viewer_can_neither_see_nor_change_routes_or_telegram(receiver, viewer
     assert client.get(f"/settings/routes/{route.id}").status_code == 403
 
 
+@pytest.mark.parametrize("remedy", ["retry", "a new address"])
+def test_a_wait_that_the_receiver_asked_for_is_shown_and_an_owner_can_end_it(
+    receiver, owner, clock, remedy
+):
+    route, client = receiver.route("scope.frozen"), client_of(owner)
+    as_owner(freezes.freeze, "role", "first")
+    deliver_all()
+    receiver.status, receiver.headers = 503, {"Retry-After": "600"}
+    as_owner(freezes.freeze, "brain")
+    deliver_all()
+    shown = client.get("/settings/routes").text
+    assert ("Waiting until" in shown, "12:10" in shown, "working" in shown) == (True, True, False)
+    receiver.status = 200
+    if remedy == "retry":
+        client.post(f"/settings/outboxes/{route.outbox.id}/retry")
+    else:
+        fields = {"url": f"{receiver.url}/new", "enabled": 1, "allow_internal": 1}
+        client.post(f"/settings/routes/{route.id}", FORM | fields)
+    deliver_all()
+    assert len(receiver.requests) == 3
+    assert "working" in client.get("/settings/routes").text
+
+
+def test_a_viewer_is_told_of_a_failing_route_but_not_of_its_host(receiver, owner, viewer):
+    receiver.route("scope.frozen", url="http://127.0.0.1:9/")
+    as_owner(freezes.freeze, "brain")
+    deliver_all()
+    assert "Cannot connect to 127.0.0.1" in client_of(owner).get("/").text
+    shown = client_of(viewer).get("/").text
+    assert ("not being delivered" in shown, "127.0.0.1" in shown) == (True, False)
+
+
+def test_the_history_says_who_changed_a_route_but_not_its_address(owner):
+    client = client_of(owner)
+    client.post("/settings/routes/new", FORM)
+    path = f"/settings/routes/{Route.objects.get().id}"
+    client.post(path, FORM)
+    client.post(f"{path}/remove")
+    recorded = Event.objects.filter(actor="owner").order_by("id")
+    assert [event.type for event in recorded] == ["route.added", "route.changed", "route.removed"]
+    assert "127.0.0.1" not in str(recorded.values())
+
+
+# This comes last: its server and Playwright's event loop stay until the module ends.
 def test_an_owner_adds_a_route_tests_it_and_sees_it_fail_and_recover(server, page, receiver, owner):
     sign_in(page, server, owner, "/settings/routes")
     page.get_by_role("link", name="Add a route").click()

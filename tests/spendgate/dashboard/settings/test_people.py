@@ -3,6 +3,7 @@ import re
 import pytest
 from django.test import Client
 
+from budgets.models import Event
 from hitl.accounts import invites, people
 from hitl.models import Invite, Person
 from tests.spendgate.dashboard.reading import text_of
@@ -83,3 +84,40 @@ def test_a_former_owner_keeps_no_way_back_in(web, owner, second, action, status)
 def test_a_viewer_can_be_made_an_owner(web, viewer):
     assert "viewer is now an owner" in act(web, viewer, "owner")
     assert client_of(viewer).get("/settings/keys").status_code == 200
+
+
+@pytest.mark.parametrize("how", ["by another link", "on their own page"])
+def test_any_new_password_ends_that_persons_other_links(web, client, viewer, second, how):
+    first, latest, anothers = (
+        link_in(web.post(f"/settings/people/{person.id}/password"))
+        for person in (viewer, viewer, second)
+    )
+    if how == "by another link":
+        client.post(latest, {"password": NEW_PASSWORD})
+    else:
+        new = {"new_password1": NEW_PASSWORD, "new_password2": NEW_PASSWORD}
+        client_of(viewer).post("/settings/password", {"old_password": PASSWORD, **new})
+    assert Client().post(first, {"password": "a third long password"}).status_code == 404
+    assert Person.objects.get(name="viewer").check_password(NEW_PASSWORD)
+    assert Client().get(anothers).status_code == 200
+
+
+def test_the_history_says_who_changed_the_people_and_holds_no_link(web, client):
+    invite = link_in(web.post("/settings/invites", {"purpose": "viewer"}))
+    client.post(invite, {"name": "guest", "password": PASSWORD})
+    guest = Person.objects.get(name="guest")
+    web.post(f"/settings/people/{guest.id}/password")
+    web.post(f"/settings/invites/{Invite.objects.get().id}/withdraw")
+    for action in ("owner", "viewer", "remove"):
+        act(web, guest, action)
+    assert list(Event.objects.order_by("id").values_list("actor", "summary")) == [
+        ("owner", "A link was made for a new viewer."),
+        ("guest", "guest joined as a viewer, invited by owner."),
+        ("owner", "A link was made for guest to set a password."),
+        ("owner", "The link for guest to set a password was withdrawn."),
+        ("owner", "guest was made an owner."),
+        ("owner", "guest was made a viewer."),
+        ("owner", "guest was removed."),
+    ]
+    assert "guest was removed." in text_of(web.get("/history"))
+    assert invite.rpartition("/")[2] not in str(Event.objects.values())

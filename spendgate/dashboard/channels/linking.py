@@ -1,0 +1,36 @@
+"""What the pages of the chats share: who has linked an account, and linking and unlinking."""
+
+from http import HTTPStatus
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect
+
+from budgets.rules.actors import Actor
+from hitl.accounts import identities
+from hitl.channels.registry import CHANNELS
+from hitl.models import Person
+from spendgate.dashboard.common.access import person_of
+
+
+def people_of(channel: str) -> list[tuple[Person, str]]:
+    """Each owner with their address, and each viewer who still has one from being an owner."""
+    everyone = Person.objects.order_by("-is_primary", "-is_owner", "name")
+    rows = [(person, identities.address_of(person, channel)) for person in everyone]
+    return [(person, address) for person, address in rows if person.is_owner or address]
+
+
+def await_link(request: HttpRequest, channel: str) -> HttpResponse:
+    """The page with the code asks this every second."""
+    if not identities.address_of(person_of(request), channel):
+        return HttpResponse(status=HTTPStatus.NO_CONTENT)
+    messages.success(request, f"Your {CHANNELS[channel].label} account is linked.")
+    return HttpResponseClientRedirect(reverse(f"settings-{channel}"))
+
+
+def unlink(request: HttpRequest, actor: Actor, channel: str) -> str:
+    person = get_object_or_404(Person, name=request.POST.get("name", ""))
+    identities.unlink(channel, person, actor)
+    return f"The {CHANNELS[channel].label} account of {person.name} is unlinked."
