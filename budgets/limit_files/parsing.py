@@ -54,8 +54,7 @@ def parse_yaml(text: str, file: str) -> Node:
     try:
         documents = [Node(value, file) for value in _TreeBuilder(text, file).documents()]
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise _syntax_error(f"is not YAML: {error.problem}", text, file, line) from None
+        raise _yaml_error(error, text, file) from None
     except yaml.YAMLError as error:
         raise Invalid(f"is not YAML: {str(error).splitlines()[0]}", field=file) from None
     documents = [document for document in documents if not document.is_null]
@@ -64,12 +63,24 @@ def parse_yaml(text: str, file: str) -> Node:
     return documents[0] if documents else Node(None, file)
 
 
+def _yaml_error(error: yaml.MarkedYAMLError, text: str, file: str) -> Invalid:
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    # The parser may notice a wrong kind of space only on the line after it.
+    for suspect in (line, line - 1):
+        for character, name in (("\t", "a tab"), ("\xa0", "a no-break space")):
+            if character in _excerpt(text, suspect):
+                cause = f"has {name}, where YAML needs plain spaces"
+                return _syntax_error(cause, text, file, suspect)
+    return _syntax_error(f"is not YAML: {error.problem}", text, file, line)
+
+
 def _syntax_error(cause: str, text: str, file: str, line: int) -> Invalid:
-    shown = "".join(text.split("\n")[line - 1 : line]).strip(" \r")[:80]
-    for character, name in (("\t", "a tab"), ("\xa0", "a no-break space")):
-        if character in shown and cause.startswith("is not YAML"):
-            cause = f"has {name}, where YAML needs plain spaces"
+    shown = _excerpt(text, line)
     return Invalid(f"{cause}, at: {shown}" if shown else cause, field=f"{file}:{line}")
+
+
+def _excerpt(text: str, line: int) -> str:
+    return "".join(text.split("\n")[line - 1 : line]).strip(" \r")[:80]
 
 
 class _Anchored(NamedTuple):

@@ -118,6 +118,7 @@ def test_an_amount_is_read_exactly_and_in_base_ten(load, written, meant):
         ("budget: {}\nrates: {m: {input: 1, output: 2m}}", "rates.m.output: should be less"),
         ("budget:\n\trole: {day: 5}", ":2: has a tab, where YAML needs plain spaces"),
         ("budget:\n  role:\xa0{day: 5}\n  brain: {}", "role:\xa0{day: is unknown"),
+        ("timezone:\xa0UTC\nbudget: {}", ":1: has a no-break space, where YAML needs plain"),
         ("```yaml\nbudget: {}\n```", "cannot start any token, at: ```yaml"),
         ("budget: {}\n---\nroles: {}", "holds more than one document"),
         ("budget: &a {role: *a}", "*a names no anchor above it"),
