@@ -98,6 +98,19 @@ def test_sub_agents_that_do_not_fit_together_take_turns_and_nobody_is_asked(term
     assert (provider.most_sub_agents_at_once < 4, open_cards()) == (True, [])
 
 
+def test_a_program_that_leaves_in_mid_stream_is_charged_as_for_a_cached_call(
+    terminal, provider, program
+):
+    provider.plan(steps=ENDLESS, stalls_after=3)
+    session = terminal.start(program)
+    eventually(lambda: len(provider.calls) == 4, 60)
+    session.kill()
+
+    eventually(lambda: len(dollars()) == 4)
+    left = provider.calls[-1]
+    assert left.cost / 3 < Decimal(dollars()[-1]) < left.cost * 2
+
+
 def test_codex_is_metered_when_only_its_base_url_is_changed(terminal, provider, server, agent):
     """Its built-in provider tries a WebSocket first."""
     config = f'openai_base_url = "{server.url}/openai/v1"'

@@ -22,6 +22,8 @@ class Plan:
     misses_cache: bool = False
     # How long each answer takes, after its first event.
     seconds: float = 0
+    # After this many calls, an answer never gets past its first event.
+    stalls_after: int | None = None
     # Sub-agents get no answer until this many of their calls have been open at once.
     sub_agents_meet: int = 0
 

@@ -99,4 +99,6 @@ class CountingProvider(Provider):
         self.most_sub_agents_at_once = max(self.most_sub_agents_at_once, at_once)
         while call.is_sub_agent and self.most_sub_agents_at_once < self._plan.sub_agents_meet:
             await asyncio.sleep(0.01)
+        if self._plan.stalls_after is not None and len(self.calls) > self._plan.stalls_after:
+            await asyncio.Event().wait()
         await asyncio.sleep(self._plan.seconds)
