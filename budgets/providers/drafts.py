@@ -17,6 +17,8 @@ MAX_KEY = 4000
 USUAL_PRICES = {"openai": "openai", "anthropic": "anthropic", "gemini": "google"}
 
 _NAME = re.compile(rf"[a-z0-9][a-z0-9_-]{{0,{MAX_NAME - 1}}}")
+# A name whose labels DNS allows, or an IPv6 address.
+_HOST = re.compile(r"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?|[0-9a-f.]*:[0-9a-f:.]+")
 _VISIBLE_ASCII = re.compile(r"[!-~]*")
 # What an SDK adds to the base address by itself, and so must not be there twice.
 _ADDED_BY_SDK = {
@@ -72,7 +74,8 @@ def _clean_url(text: str, api: str) -> str:
         raise Invalid(f"still holds {placeholder[0]}. Put your own in its place")
     try:
         parts = urlsplit(url)
-        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        has_host = _HOST.fullmatch(parts.hostname or "") and parts.port != 0
+        is_valid = has_host and parts.scheme in ("http", "https")
     except ValueError:
         is_valid = False
     if not (is_valid and _VISIBLE_ASCII.fullmatch(url)):

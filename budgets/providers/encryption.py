@@ -28,6 +28,15 @@ def key_of(provider: Provider) -> str:
         raise Rejected("conflict", message) from None
 
 
+def why_unreadable(provider: Provider) -> str:
+    """Empty if its key can be read, or it has none."""
+    try:
+        key_of(provider)
+    except Rejected as problem:
+        return problem.message
+    return ""
+
+
 def _cipher(url: str) -> Fernet:
     """The address is part of the secret, so a key can only be read for the address it was for."""
     secret = salted_hmac("spendgate.provider-key", url, algorithm="sha256").digest()

@@ -7,7 +7,7 @@ from typing import Any
 from budgets.models import Provider
 from budgets.providers import drafts, encryption, registry
 from budgets.providers.drafts import Draft
-from budgets.rules.errors import Invalid, Rejected
+from budgets.rules.errors import Invalid
 from budgets.store.transaction import locked, read
 from spendgate.commands.terminal import operator, print_table
 
@@ -86,9 +86,8 @@ def _ask_key() -> str:
 
 
 def _row(provider: Provider) -> list[str]:
-    try:
-        key = "stored" if encryption.key_of(provider) else "none"
-    except Rejected:
+    key = "stored" if provider.encrypted_key else "none"
+    if encryption.why_unreadable(provider):
         key = "unreadable"
     return [
         provider.name,

@@ -92,7 +92,7 @@ def list_providers(request: HttpRequest, actor: Actor) -> HttpResponse:
             "prefix": each.prefix,
             "is_from_environment": each.is_from_environment,
             "base_url": snippets.base_url(each),
-            "key_problem": _key_problem(each.provider),
+            "key_problem": encryption.why_unreadable(each.provider),
             "stored": None if each.is_from_environment else stored.get(each.provider.name),
         }
         for each in providers.served(read())
@@ -155,11 +155,3 @@ def _save(actor: Actor, draft: Draft, *, is_new: bool) -> str:
             return f"Provider {draft.name} is added."
         changes = registry.change(tx, actor, draft)
     return f"Provider {draft.name}: {', '.join(changes) or 'nothing has changed'}."
-
-
-def _key_problem(provider: Provider) -> str:
-    try:
-        encryption.key_of(provider)
-    except Rejected as problem:
-        return problem.message
-    return ""

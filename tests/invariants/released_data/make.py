@@ -24,13 +24,13 @@ django.setup()
 
 from budgets.amounts import to_amount
 from django.conf import settings
+from hitl.telegram import accounts
 from spendgate.schema import migrate
 
 from budgets import configure, freezes, keys, leaders, ledger, raises, retention
 from budgets.models import Entry
 from budgets.runs import owners
 from hitl import answers, people
-from hitl.telegram import accounts
 from tests.support.cast import (
     PASSWORD,
     Agent,

@@ -63,6 +63,7 @@ def test_a_key_that_cannot_be_read_is_shown_and_mended_by_entering_it_again(
     else:
         Provider.objects.update(url="http://127.0.0.1:10/v1")
     assert "unreadable" in spendgate("provider", "list").out
+    assert 'The key of provider "acme" cannot be read' in spendgate("doctor").out
     spendgate("provider", "change", "acme", "--new-key", "--url", "http://127.0.0.1:10/v1")
     assert "stored" in spendgate("provider", "list").out
 
@@ -96,6 +97,8 @@ def test_an_address_is_read_as_people_paste_it(spendgate, with_key, api, typed, 
         (("acme",), 'A provider named "acme" exists'),
         (("b", "--url", "localhost:11434"), "url: must be an address"),
         (("b", "--url", "http://127.0.0.1:99999"), "url: must be an address"),
+        (("b", "--url", "https://api..example.com"), "url: must be an address"),
+        (("b", "--url", "https://api.example.com\\v1"), "url: must be an address"),
         (("b", "--url", "http://127.0.0.1/a b"), "url: must be an address"),
         (("b", "--url", "http://me:secret@127.0.0.1"), "url: must hold no password"),
         (("b", "--url", "http://127.0.0.1?key=secret"), "url: must hold no password"),
