@@ -1,4 +1,5 @@
 import gc
+import logging
 import socket
 from argparse import ArgumentParser, Namespace
 
@@ -46,6 +47,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 def serve(listener: socket.socket) -> None:
     open_files.raise_limit()
+    logging.getLogger("uvicorn.error").addFilter(_is_not_about_websockets)
     config = uvicorn.Config(
         "spendgate.asgi:application",
         lifespan="on",
@@ -62,6 +64,11 @@ def serve(listener: socket.socket) -> None:
     # What is loaded by now stays for good, so the collector need not walk it again and again.
     gc.freeze()
     _Server(config).run([listener])
+
+
+def _is_not_about_websockets(record: logging.LogRecord) -> bool:
+    """Codex tries a WebSocket first. The gateway declines it on purpose, so nothing is amiss."""
+    return not record.getMessage().startswith(("Unsupported upgrade", "No supported WebSocket"))
 
 
 class _Server(uvicorn.Server):

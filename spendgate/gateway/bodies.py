@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any, TypeVar
 
@@ -82,14 +82,18 @@ def encode(content: dict[str, Any]) -> bytes:
 
 def fields_of(content: dict[str, Any], form: type[F]) -> F:
     names = form.model_fields.keys()
-    for name in content:
-        # Servers written in Go match names in any case.
-        if name not in names and name.casefold() in names:
-            raise Invalid(f'must be written "{name.casefold()}"', field=name)
+    check_spelling(content, names)
     try:
         return form.model_validate({name: content[name] for name in names & content.keys()})
     except ValidationError as errors:
         raise invalid(errors) from None
+
+
+def check_spelling(given: Iterable[str], names: Container[str]) -> None:
+    """Servers written in Go match names in any case."""
+    for name in given:
+        if name not in names and name.casefold() in names:
+            raise Invalid(f'must be written "{name.casefold()}"', field=name)
 
 
 def invalid(errors: ValidationError, field: str = "") -> Invalid:

@@ -27,7 +27,7 @@ def for_response(turn: OpenTurn, response: object, parts: list[Usage], why: str)
         return turn.prices.cost(parts)
     if usage.get(response, "error"):
         return None
-    return _marked(turn.worst.cost(turn.prices), f"{why} It was charged its reservation.")
+    return _reservation(turn, why)
 
 
 def for_stream(
@@ -38,6 +38,8 @@ def for_stream(
         return prices.cost(parts)
     if meter.error and not (parts or meter.output_tokens):
         return None
+    if not meter.can_estimate:
+        return _reservation(turn, why)
     most_input, most_output = worst.tokens(prices, worst.model, worst.most_output)
     if not parts:
         model = usage.label(meter.response, "model") or worst.model
@@ -60,6 +62,10 @@ def _likely_input(call: Call, most_input: int) -> dict[str, int]:
     likely = max(most_input - (recognised.most - recognised.likely), 0)
     cached = min(recognised.cached, likely)
     return {"cache_read": cached, call.worst.input_kind: likely - cached}
+
+
+def _reservation(turn: OpenTurn, why: str) -> Cost:
+    return _marked(turn.worst.cost(turn.prices), f"{why} It was charged its reservation.")
 
 
 def _marked(cost: Cost, note: str) -> Cost:

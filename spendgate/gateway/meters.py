@@ -18,6 +18,9 @@ def decoded(data: bytes) -> Any:
 class StreamMeter(ABC):
     """Splits a stream into events. Each API has a subclass that knows what they mean."""
 
+    # Whether the text that went by, and the time, say how much of a broken stream was made.
+    can_estimate = True
+
     def __init__(self) -> None:
         self._unfinished = bytearray()
         self._is_hiding = False
@@ -53,6 +56,10 @@ class StreamMeter(ABC):
     @abstractmethod
     def read(self, event: dict[str, Any]) -> None:
         """Take note of one event's usage, output, error or end."""
+
+    def whole_answer(self, content: object) -> object:
+        """What to price, for an answer that did not come as a stream."""
+        return content
 
     def hide_event(self) -> None:
         """Keep the event that is being read from the caller."""

@@ -89,6 +89,8 @@ class Relay:
     served_model: str = ""
     started: float = field(default_factory=time.monotonic)
     has_answered: bool = False
+    # The provider has sent all of its answer.
+    is_complete: bool = False
     why: str = "The connection to the provider broke."
 
     async def run(self) -> None:
@@ -164,7 +166,9 @@ class Relay:
                 break
             await self._pass(chunks[-1])
         self.why = "The provider's answer had no usage."
-        await self._charge(await off_the_loop_if_large(decoded, b"".join(chunks)))
+        content = await off_the_loop_if_large(decoded, b"".join(chunks))
+        self.is_complete = True
+        await self._charge(self.call.meter.whole_answer(content))
         await self._pass(chunks[-1], more=False)
 
     async def _pass_stream(
@@ -188,7 +192,7 @@ class Relay:
                 if meter.error:
                     lines = self.upstream.without_key(lines)
                 if (is_last or meter.has_ended) and not self.turn.has_ended:
-                    self.why = "The stream ended with no usage."
+                    self.why, self.is_complete = "The stream ended with no usage.", True
                     await self._charge()
                 await self._pass(lines, more=not is_last)
         finally:
@@ -216,7 +220,10 @@ class Relay:
                 caches_unasked=self.call.caches_unasked,
                 answer_id=label(answer, "id") if self.call.can_be_followed else "",
             )
-        if self.is_stream:
+        has_failed = self.call.meter.error or get(answer, "error")
+        if self.call.unreported and self.is_complete and not (parts or has_failed):
+            self.turn.end(self.turn.prices.cost([self.call.unreported]))
+        elif self.is_stream:
             seconds = time.monotonic() - self.started
             self.turn.end(charges.for_stream(self.turn, self.call, parts, seconds, self.why))
         else:

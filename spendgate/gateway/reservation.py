@@ -10,6 +10,8 @@ from spendgate.gateway import input_size
 DEFAULT_OUTPUT = 8192
 # The price list does not say how much a model can write in one answer. Few can write more.
 MOST_OUTPUT = 128_000
+# After the thinking that a call asks for, at least this much is left for its answer.
+ANSWER_AFTER_THINKING = 1024
 
 # Allowances in tokens, for input that the body's text does not show.
 STORED_CONTEXT = 50_000
@@ -55,6 +57,8 @@ class WorstCase:
 
     # The cap on the output of each choice, if there is one that the provider obeys.
     cap: int | None = 0
+    # The most that the model is taken to write when it has no cap.
+    longest_answer: int = MOST_OUTPUT
     # A lower cap would leave no room to answer after the thinking that the call asks for.
     least_cap: int = 0
     # Output that is billed but does not count toward the cap.
@@ -87,7 +91,7 @@ class WorstCase:
 
     @property
     def most_output(self) -> int:
-        return MOST_OUTPUT if self.cap is None else self.cap
+        return self.longest_answer if self.cap is None else self.cap
 
     def add_extra(self, kind: str, count: int) -> None:
         self.extras[kind] = self.extras.get(kind, 0) + count
@@ -122,7 +126,8 @@ class WorstCase:
 
     def _cost_with(self, prices: PriceList, model: str) -> Cost:
         parts = [self._part(prices, model, self.output, self.tier)]
-        parts[0].counts.update(self.all_extras())
+        for kind, count in self.all_extras().items():
+            parts[0].counts[kind] = parts[0].counts.get(kind, 0) + count
         for other in self.others:
             parts.append(self._part(prices, other.model, other.cap or self.output, other.tier))
         if self.draws:

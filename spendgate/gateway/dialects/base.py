@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from budgets.pricing.usage import Usage
 from spendgate.gateway.conversations import Position, Prompt
 from spendgate.gateway.fitting import Bounds
 from spendgate.gateway.meters import StreamMeter
@@ -39,6 +40,8 @@ class Call:
     meter: StreamMeter
     asks_for_stream: bool = False
     content_type: str = JSON
+    # What to charge if the answer is complete and has no usage, as is normal on some routes.
+    unreported: Usage | None = None
     # Its input, if it can be part of a conversation.
     prompt: Prompt | None = None
     # Takes the place of `prompt`, once the gateway has looked for its conversation.

@@ -44,8 +44,6 @@ _NOT_READ = frozenset(
     | {"metadata", "client_metadata", "user", "safety_identifier", "prompt_cache_key"}
     | {"previous_response_id", "temperature", "top_p", "seed", "diagnostics"}
 )
-# After the thinking that a call asks for, this much is left for its answer at least.
-ANSWER_AFTER_THINKING = 1024
 
 
 class ModelFields(bodies.Fields):
@@ -109,7 +107,7 @@ def add_request(
     worst.regional = content.get("inference_geo") == "us"
     thinking = positive_number(content.get("thinking"), "budget_tokens")
     if thinking := thinking or positive_number(content.get("reasoning"), "max_tokens"):
-        worst.least_cap = thinking + ANSWER_AFTER_THINKING
+        worst.least_cap = thinking + reservation.ANSWER_AFTER_THINKING
 
     has_stored_input = any(content.get(name) for name in _STORED)
     if has_stored_input or prompt.follows:

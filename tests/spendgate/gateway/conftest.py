@@ -4,6 +4,7 @@ import openai
 import pytest
 
 from tests.spendgate.gateway.calls import RATE, set_rate
+from tests.spendgate.gateway.scripted import ScriptedProvider
 from tests.support.installation import PLAIN
 from tests.support.providers import Provider
 
@@ -45,3 +46,16 @@ def gpt(server, provider, agent):
 def claude(server, provider, agent):
     with anthropic.Anthropic(base_url=f"{server.url}/anthropic", api_key=agent.token) as client:
         yield client
+
+
+@pytest.fixture(scope="package")
+def running_scripted():
+    with ScriptedProvider() as provider:
+        yield provider
+
+
+@pytest.fixture
+def scripted(running_scripted):
+    running_scripted.reset()
+    yield running_scripted
+    running_scripted.release()

@@ -4,6 +4,7 @@ import asyncio
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
 
 import httpx
@@ -11,12 +12,16 @@ import pytest
 import time_machine
 from django.db import OperationalError
 from django.utils import timezone
+from starlette.requests import Request
 
 from budgets.maintenance import overdue
 from budgets.models import Entry, Provider, Turn
 from budgets.rules.costs import Cost
+from budgets.rules.errors import Unavailable
 from budgets.store import writer
 from spendgate.gateway import turns, upstreams
+from spendgate.gateway.dialects import anthropic
+from spendgate.gateway.dialects.base import Incoming
 from spendgate.gateway.fitting import Bounds
 from spendgate.gateway.reservation import WorstCase
 from spendgate.gateway.upstreams import Upstream
@@ -202,3 +207,43 @@ def test_a_settlement_is_tried_until_the_database_is_back(agent, monkeypatch):
     monkeypatch.setattr(turns, "RETRY_SECONDS", 0.01)
     while_open(agent, work)
     assert (the_row().usd, failures) == (7, [])
+
+
+@pytest.mark.parametrize("has_expired", [False, True])
+def test_a_call_that_was_admitted_but_never_sent_is_voided(agent, monkeypatch, has_expired):
+    locked, is_back = writer.locked, False
+
+    @contextmanager
+    def cut_just_after_a_commit(kept):
+        if Turn.objects.exists() and not is_back:
+            raise OperationalError("away")
+        with locked(kept) as tx:
+            yield tx
+        if not is_back:
+            raise OperationalError("cut")
+
+    def sweep_later():
+        with time_machine.travel(time.time() + turns.LEASE_SECONDS):
+            overdue.sweep()
+        assert turn_states() == ["expired"]
+
+    async def run():
+        nonlocal is_back
+        writer.writer.start()
+        request = Request({"type": "http", "headers": []})
+        upstream = Upstream(Provider(api="anthropic", prices="anthropic"), True, None, None)
+        read = anthropic.read_messages(Incoming(b'{"model": "claude-haiku-4-5"}'))
+        with pytest.raises(Unavailable):
+            await turns.admit(request, agent.key, {}, upstream, read)
+        if has_expired:
+            await asyncio.to_thread(sweep_later)
+        is_back = True
+        await turns.finish_writing()
+        await writer.writer.stop()
+
+    monkeypatch.setattr(writer, "locked", cut_just_after_a_commit)
+    monkeypatch.setattr(turns, "RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(turns, "WRITE_SECONDS", 30)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(asyncio.run, run()).result()
+    assert (turn_states(), sum(row.usd for row in Entry.objects.all())) == (["voided"], 0)

@@ -112,3 +112,52 @@ def test_input_that_the_body_does_not_show_has_an_allowance():
 def test_input_is_reserved_at_the_dearest_price_that_the_request_allows(route, asked, per_million):
     reserved = usd(route, max_tokens=1, messages=saying("a " * 100_000), **asked)
     assert reserved == pytest.approx(per_million / 10, rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("route", "content", "allowance"),
+    [
+        (
+            "responses",
+            {"input": [{"type": "input_audio", "audio_url": f"data:audio/wav;base64,{DATA}"}]},
+            50_000,
+        ),
+        ("responses", {"input": [{"type": "image_generation_call", "result": DATA}]}, 5000),
+        ("responses", {"input": [{"type": "reasoning", "encrypted_content": DATA[:8000]}]}, 2000),
+        ("messages", {"resumption": {"type": "enabled", "token": DATA}}, 50_000),
+        ("chat/completions", {"messages": saying({"new": f"data:image/png;base64,{DATA}"})}, 5000),
+    ],
+    ids=["audio", "drawn image", "reasoning", "resumption", "unknown field"],
+)
+def test_encoded_data_has_an_allowance_in_whatever_field(route, content, allowance):
+    assert allowance < worst(route, **content).input_tokens < allowance + 100
+
+
+@pytest.mark.parametrize("text", [DATA, f"data:image/png;base64,{DATA}"], ids=["base64", "URL"])
+def test_encoded_data_that_the_model_reads_as_text_is_counted_in_full(text):
+    assert worst(messages=[{"role": "user", "content": text}]).input_tokens > len(DATA) / 2
+    assert worst(messages=saying({"type": "text", "text": text})).input_tokens > len(DATA) / 2
+
+
+@pytest.mark.parametrize(
+    ("seller", "content", "tokens"),
+    [
+        ("openai", {"max_completion_tokens": 5}, 5),
+        ("deepseek", {"max_completion_tokens": 5}, 8192),
+        ("deepseek", {"max_tokens": 5}, 5),
+        ("x-ai", {"max_tokens": 5}, 8197),
+    ],
+)
+def test_only_a_cap_that_the_provider_obeys_counts(seller, content, tokens):
+    assert worst(seller=seller, **content).output_tokens == tokens
+
+
+def test_a_long_lived_cache_mark_on_one_block_is_reserved_at_its_price():
+    marked = {"text": "a " * 100_000, "prompt_cache_breakpoint": {"ttl": "12h"}}
+    assert usd("responses", max_output_tokens=1, input=saying(marked)) == pytest.approx(
+        0.4, rel=0.005
+    )
+
+
+def test_openrouters_search_is_reserved_for():
+    assert usd(max_tokens=1, plugins=[{"id": "web"}]) == pytest.approx(0.045, abs=0.001)

@@ -4,7 +4,7 @@ from typing import Any
 
 from spendgate.gateway.dialects import shared
 from spendgate.gateway.dialects.base import SEGMENT, Dialect, Error, Route
-from spendgate.gateway.dialects.openai import chat, embeddings, responses
+from spendgate.gateway.dialects.openai import audio, chat, embeddings, images, responses
 
 
 class OpenAI(Dialect):
@@ -14,6 +14,11 @@ class OpenAI(Dialect):
         Route("POST", "responses", responses.read),
         Route("POST", "responses/compact", responses.read_compaction),
         Route("POST", "embeddings", embeddings.read),
+        Route("POST", "images/generations", images.read),
+        Route("POST", "images/edits", images.read),
+        Route("POST", "audio/speech", audio.read_speech),
+        Route("POST", "audio/transcriptions", audio.read_recording),
+        Route("POST", "audio/translations", audio.read_recording),
         Route("POST", "responses/input_tokens"),
         # A conversation only stores items. They are paid for by the calls that read them.
         Route("POST", f"conversations(/{SEGMENT}(/items)?)?"),
