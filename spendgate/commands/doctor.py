@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from budgets.maintenance import audit
-from budgets.models import Run
+from budgets.models import Provider, Run
 from budgets.providers import encryption
 from budgets.rules.time_text import about
 from budgets.store.transaction import Transaction, read
@@ -24,7 +24,7 @@ def run(options: Namespace) -> int:
         for unit in audit.unreported_units(tx)
     ]
     _report("Units", "every limited unit is reported", units)
-    unreadable = filter(None, map(encryption.why_unreadable, tx.rules.providers.values()))
+    unreadable = filter(None, map(encryption.why_unreadable, Provider.objects.order_by("name")))
     _report("Providers", "every stored key can be read", list(unreadable))
     _report("Worker and deliveries", "healthy", health.problems())
     return 1 if wrong else 0
