@@ -48,7 +48,7 @@ log = logging.getLogger(__name__)
 def unreachable(upstream: Upstream, cause: str) -> Rejected:
     # An aiohttp error's own text can hold the request's headers, and so the key.
     log.warning("A call to %s failed: %s", upstream.provider, cause)
-    upstream.record_error(f"A call failed: {cause}.")
+    upstream.record_error(last_errors.for_failure(cause))
     return Rejected("provider_unreachable", f"The call to {upstream.provider} failed: {cause}.")
 
 

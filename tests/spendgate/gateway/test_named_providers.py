@@ -144,4 +144,4 @@ def test_the_last_error_is_kept_in_the_gateways_own_words(gateway, provider):
     assert last_error() == "It answered 401 Unauthorized. Check the key."
     change_provider(provider, "acme", url=NOWHERE)
     assert call(gateway, ACME).status_code == 502
-    assert last_error() == "A call failed: ClientConnectorError."
+    assert last_error().startswith("It could not be reached.")

@@ -8,6 +8,7 @@ from budgets.providers import drafts, encryption
 from budgets.providers.drafts import Draft
 from budgets.providers.presets import PRESETS
 from tests.spendgate.dashboard.reading import text_of, value_of
+from tests.spendgate.gateway.scripted import ScriptedProvider, whole
 from tests.support import providers
 from tests.support.installation import NOWHERE
 from tests.support.named_providers import add_provider
@@ -101,6 +102,15 @@ def test_a_test_says_what_it_found(web, fake, settings, plan, said):
     add_provider(fake, "acme", **settings)
     fake.plan(**plan)
     assert f"The test of acme {said}" in press_test(web)
+
+
+def test_gemini_is_tested_on_its_own_route(web):
+    with ScriptedProvider() as gemini:
+        gemini.will_answer(whole({"models": []}))
+        add_provider(gemini, "acme", "gemini", key="made-up-gemini-key")
+        assert "The test of acme passed" in press_test(web)
+    [sent] = gemini.calls
+    assert (sent.path, sent.headers["x-goog-api-key"]) == ("/v1beta/models", "made-up-gemini-key")
 
 
 def test_a_key_that_cannot_be_read_is_pointed_out_and_not_tested(web, fake):
