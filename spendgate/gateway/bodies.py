@@ -1,6 +1,7 @@
 """Reads a request's body. What a provider might read otherwise than the gateway does is refused."""
 
 import asyncio
+import itertools
 import json
 from collections.abc import Callable, Container, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,9 @@ MAX_BODY = 32 * 1024 * 1024
 # OpenAI embeds at most 300,000 tokens at once, and a conversation has far fewer values than that.
 MAX_VALUES = 500_000
 MAX_DEPTH = 200
+# Reading and writing a number takes time by the square of its length.
+LONG_NUMBER_DIGITS = 100
+MAX_LONG_NUMBERS = 1000
 LARGE_BODY = 128 * 1024
 
 
@@ -60,8 +64,9 @@ def decode(body: bytes) -> dict[str, Any]:
         message = f"The body has over {MAX_VALUES:,} JSON values, which is the most."
         raise Rejected("too_large", message)
     try:
-        content = _decoder.decode(body.decode("utf-8-sig"))
-    except Invalid:
+        text = body.decode("utf-8-sig")
+        content = json.loads(text, object_pairs_hook=_without_repeats, parse_int=_integer_reader())
+    except Rejected:
         raise
     except RecursionError:
         raise _too_deep() from None
@@ -150,9 +155,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return content
 
 
-def _integer(digits: str) -> int:
-    """Long numbers are slow to read. Other threads can run between calls to Python code."""
-    return int(digits)
+def _integer_reader() -> Callable[[str], int]:
+    long_numbers = itertools.count(1)
 
+    def read(digits: str) -> int:
+        if len(digits) > LONG_NUMBER_DIGITS and next(long_numbers) > MAX_LONG_NUMBERS:
+            limit = f"{MAX_LONG_NUMBERS:,} numbers of more than {LONG_NUMBER_DIGITS} digits"
+            raise Rejected("too_large", f"The body has over {limit}, which is the most.")
+        return int(digits)
 
-_decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_int=_integer)
+    return read

@@ -30,6 +30,11 @@ def test_a_large_body_within_the_limit_passes(gateway, provider, given):
     assert gateway.post(EMBEDDINGS, json={"model": "test", "input": given}).status_code == 200
 
 
+@pytest.mark.parametrize(("count", "status"), [(1000, 200), (1001, 413)])
+def test_a_body_may_have_only_so_many_long_numbers(gateway, count, status):
+    assert call(gateway, schema=[10**100] * count).status_code == status
+
+
 @pytest.mark.parametrize("field", ["input_schema", "anything"])
 @pytest.mark.parametrize(("depth", "status"), [(bodies.MAX_DEPTH, 200), (201, 400), (990, 400)])
 def test_a_body_may_be_nested_only_so_deep(gateway, field, depth, status):
