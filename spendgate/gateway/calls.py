@@ -14,8 +14,9 @@ from budgets.rules.errors import Invalid, Rejected
 from budgets.runs import serializers
 from budgets.store.transaction import Transaction
 from budgets.turns.types import Refusal
-from spendgate.gateway import bodies, conversations, errors, relay, turns
+from spendgate.gateway import admitting, bodies, conversations, errors, relay, sending
 from spendgate.gateway.dialects.base import Call, Incoming, Target
+from spendgate.gateway.options import options_of
 from spendgate.gateway.upstreams import Upstream
 from spendgate.http import auth
 from spendgate.http.bodies import read_body
@@ -54,12 +55,12 @@ async def _free(request: Request, upstream: Upstream, path: str, key: Key, token
 async def _metered(
     request: Request, send: Send, upstream: Upstream, target: Target, key: Key, token: str
 ) -> Response | None:
-    options = turns.options_of(request)
+    options = options_of(request)
     read = partial(_read, request, upstream, target, key)
     call = await bodies.off_the_loop_if_large(read, await _body(request))
     access.check_models(key, call.worst.models)
     try:
-        turn = await turns.admit(request, key, options, upstream, call)
+        turn = await admitting.admit(request, key, options, upstream, call)
     except Rejected as rejected:
         if rejected.category not in ("run_ended", "stale_lease"):
             raise
@@ -69,8 +70,8 @@ async def _metered(
         )
     if isinstance(turn, Refusal):
         return errors.refusal(request, upstream.dialect, turn)
-    open_with = partial(upstream.open, request, target.path, token, content_type=call.content_type)
-    await relay.Relay(request, send, upstream, turn, call, open_with).run()
+    post = partial(upstream.open, request, target.path, token, content_type=call.content_type)
+    await relay.Relay(request, send, upstream, turn, call).run(sending.send(call, turn, post))
     return None
 
 

@@ -35,7 +35,7 @@ class Bounds:
 def fit(worst: WorstCase, prices: PriceList, balances: list[Balance]) -> tuple[WorstCase, Bounds]:
     """The worst case to reserve, and the bounds that hold the call to it."""
     window = prices.context_window(worst.model)
-    most = min(worst.most_output, window or MOST_OUTPUT)
+    most = _longest_answer(worst, window)
     least = min(most, max(LEAST_CAP, worst.least_cap))
     smallest = _amounts(replace(worst, cap=least), prices)
     limited = [b for b in balances if b.budget.unit in _UNITS and smallest.get(b.budget.unit)]
@@ -49,12 +49,20 @@ def fit(worst: WorstCase, prices: PriceList, balances: list[Balance]) -> tuple[W
 
     # Under a hard ceiling the provider is never left free to write more than was reserved.
     is_hard = any(balance.limit.ceiling == "hard" for balance in limited)
-    sets_cap = fitted.cap < most or (is_hard and fitted.cap != worst.cap)
+    sets_cap = fitted.cap < most or (is_hard and fitted.cap not in (worst.cap, window))
     limits_searches = any(fitted.uses_of(tool) != tool.most_uses for tool in worst.searches)
     return fitted, Bounds(
         cap=fitted.cap if sets_cap else None,
         searches=fitted.search_limit if limits_searches else None,
     )
+
+
+def _longest_answer(worst: WorstCase, window: int | None) -> int:
+    longest = min(worst.most_output, window or MOST_OUTPUT)
+    if window and worst.cap is None:
+        # Some providers refuse a cap that does not fit in the window beside the input.
+        return min(longest, max(window - worst.input, LEAST_CAP))
+    return longest
 
 
 def _affordable_searches(worst: WorstCase, prices: PriceList, balances: list[Balance]) -> int:

@@ -13,12 +13,15 @@ from budgets.pricing.usage import get
 IMAGE = 5000
 FILE = 50_000
 STORED_ITEM = 5000
+# A deferred tool is counted only from the call in which the conversation first refers to it.
+DEFERRED_TOOL = 2000
 
 _BLOCK_ALLOWANCES = {
     **dict.fromkeys(("image", "image_url", "input_image", "computer_screenshot"), IMAGE),
     **dict.fromkeys(("document", "file", "input_file", "input_audio", "input_video"), FILE),
     "image_generation_call": IMAGE,
     "item_reference": STORED_ITEM,
+    "tool_reference": DEFERRED_TOOL,
 }
 # Inside an image or a file, these fields hold its data or say where that is.
 _MEDIA_FIELDS = ("data", "file_data", "image_url", "url")

@@ -3,10 +3,9 @@
 import asyncio
 import errno
 import logging
-import re
 import time
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Awaitable
+from dataclasses import dataclass, field
 
 import aiohttp
 from starlette.requests import Request
@@ -15,7 +14,7 @@ from starlette.types import Send
 
 from budgets.pricing.usage import get, label
 from budgets.rules.errors import Rejected
-from spendgate.gateway import bodies, charges, conversations, errors, last_errors
+from spendgate.gateway import charges, conversations, errors, last_errors
 from spendgate.gateway.bodies import off_the_loop_if_large
 from spendgate.gateway.dialects.base import Call
 from spendgate.gateway.meters import decoded
@@ -29,8 +28,6 @@ CALL_SECONDS = 65 * 60
 LINGER_SECONDS = 0.25
 # Some of the providers behind OpenRouter finish an answer, and bill it, after a hang-up.
 BILLS_AFTER_HANG_UP = ("openrouter",)
-# A cap of the gateway's own choosing is halved down to this, if the model cannot write that much.
-LEAST_RETRIED_CAP = 4000
 
 BROKEN = (aiohttp.ClientError, TimeoutError)
 NEVER_SENT = (
@@ -39,8 +36,6 @@ NEVER_SENT = (
     aiohttp.ConnectionTimeoutError,
     aiohttp.InvalidURL,
 )
-
-_CAP_NAME = re.compile(rb"max_?(output|completion)?_?tokens", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
 
@@ -81,8 +76,6 @@ class Relay:
     upstream: Upstream
     turn: OpenTurn
     call: Call
-    # Sends a body to the provider.
-    open_with: Callable[[bytes], Awaitable[aiohttp.ClientResponse]]
     # Whether the answer is expected as a stream, and then whether it is one.
     is_stream: bool = False
     # Azure's answers name the deployment, and only a header names the model behind it.
@@ -93,10 +86,10 @@ class Relay:
     is_complete: bool = False
     why: str = "The connection to the provider broke."
 
-    async def run(self) -> None:
+    async def run(self, opening: Awaitable[aiohttp.ClientResponse]) -> None:
         self.is_stream = self.call.asks_for_stream
         try:
-            async with asyncio.timeout(CALL_SECONDS) as deadline, await self._open() as response:
+            async with asyncio.timeout(CALL_SECONDS) as deadline, await opening as response:
                 self.served_model = response.headers.get("x-ms-served-model", "")
                 if response.status >= 300:
                     await self._pass_error(response)
@@ -116,29 +109,6 @@ class Relay:
             raise
         finally:
             self._end()
-
-    async def _open(self) -> aiohttp.ClientResponse:
-        if not self.turn.bounds:
-            return await self.open_with(self.call.body)
-        while True:
-            body = await off_the_loop_if_large(self._with_bounds, self.call.body)
-            response = await self.open_with(body)
-            cap = self.turn.bounds.cap or 0
-            if cap // 2 < LEAST_RETRIED_CAP or not await self._refuses_our_cap(response):
-                return response
-            self.turn.bounds = replace(self.turn.bounds, cap=cap // 2)
-
-    def _with_bounds(self, body: bytes) -> bytes:
-        assert self.call.apply_bounds is not None
-        content = bodies.decode(body)
-        self.call.apply_bounds(content, self.turn.bounds)
-        return bodies.encode(content)
-
-    async def _refuses_our_cap(self, response: aiohttp.ClientResponse) -> bool:
-        """Where the caller set no cap, the gateway's may be more than the model can write."""
-        if response.status != 400 or self.call.worst.cap is not None:
-            return False
-        return bool(_CAP_NAME.search(await response.read()))
 
     async def _pass_error(self, response: aiohttp.ClientResponse) -> None:
         self.turn.end(None)

@@ -119,6 +119,12 @@ def test_dense_text_after_prose_is_not_estimated_as_prose(text):
     assert locate(MORE, text).recognised.most >= 2000 + count_tokens(text)
 
 
+def test_a_deferred_tool_is_allowed_for_when_it_is_first_referred_to():
+    remember(MORE, 2000)
+    found = {"type": "tool_result", "content": [{"type": "tool_reference", "tool_name": "Edit"}]}
+    assert locate(MORE, found).recognised.most > 4000
+
+
 def test_only_so_many_calls_are_remembered(monkeypatch):
     monkeypatch.setattr(conversations, "MAX_REMEMBERED", len(conversations._counted) + 2)
     texts = [f"call {number}" for number in range(conversations.MAX_REMEMBERED + 1)]

@@ -19,7 +19,7 @@ from budgets.models import Entry, Provider, Turn
 from budgets.rules.costs import Cost
 from budgets.rules.errors import Unavailable
 from budgets.store import writer
-from spendgate.gateway import turns, upstreams
+from spendgate.gateway import admitting, turns, upstreams
 from spendgate.gateway.dialects import anthropic
 from spendgate.gateway.dialects.base import Incoming
 from spendgate.gateway.fitting import Bounds
@@ -234,7 +234,7 @@ def test_a_call_that_was_admitted_but_never_sent_is_voided(agent, monkeypatch, h
         upstream = Upstream(Provider(api="anthropic", prices="anthropic"), True, None, None)
         read = anthropic.read_messages(Incoming(b'{"model": "claude-haiku-4-5"}'))
         with pytest.raises(Unavailable):
-            await turns.admit(request, agent.key, {}, upstream, read)
+            await admitting.admit(request, agent.key, {}, upstream, read)
         if has_expired:
             await asyncio.to_thread(sweep_later)
         is_back = True

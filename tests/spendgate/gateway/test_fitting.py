@@ -89,6 +89,14 @@ def test_under_a_hard_limit_a_call_with_no_cap_gets_the_one_that_was_reserved(ga
     assert reserved() > to_amount("1.28")
 
 
+def test_a_cap_of_the_gateways_own_fits_in_the_window_beside_the_input(gateway, provider):
+    set_limit("brain day", 100)
+    call(gateway, RESPONSES, CODEX, model="gpt-4o", text="a " * 50_000, cap=None)
+    assert 77_000 < sent(provider)["max_output_tokens"] < 78_000
+    call(gateway, RESPONSES, CODEX, model="gpt-4", cap=None)
+    assert sent(provider)["max_output_tokens"] is None
+
+
 def test_calls_side_by_side_all_write_up_to_their_caps_within_the_limit(gateway, provider):
     set_limit("brain day", 1)
     provider.plan(output_tokens=128_000, hold_after=0)

@@ -1,0 +1,39 @@
+"""Reads a call's X-Spendgate headers."""
+
+from typing import Any
+from urllib.parse import unquote_to_bytes
+
+from pydantic import TypeAdapter, ValidationError
+from starlette.requests import Request
+
+from budgets.rules.errors import Invalid, suggestion
+from spendgate.api.fields import Id, Lease, Name, Wait
+from spendgate.gateway.bodies import invalid
+from spendgate.gateway.credentials import AGENT_KEY_HEADER
+
+_PREFIX = b"x-spendgate-"
+_HEADERS: dict[str, TypeAdapter[Any]] = {
+    **dict.fromkeys(("role", "scenario"), TypeAdapter(Name)),
+    **dict.fromkeys(("run", "parent", "attempt"), TypeAdapter(Id)),
+    **dict.fromkeys(("attended", "fit"), TypeAdapter(bool)),
+    "wait": TypeAdapter(Wait),
+    "lease": TypeAdapter(Lease),
+}
+
+
+def options_of(request: Request) -> dict[str, Any]:
+    """The X-Spendgate headers. A misspelt one is refused: its budget would be passed over."""
+    options = {}
+    for header, value in request.headers.raw:
+        if not (header.startswith(_PREFIX) and value) or header == AGENT_KEY_HEADER.encode():
+            continue
+        name, field = header.removeprefix(_PREFIX).decode(), header.decode().title()
+        if name not in _HEADERS:
+            raise Invalid(f"is unknown. {suggestion(name, _HEADERS)}", field=field)
+        try:
+            options[name] = _HEADERS[name].validate_python(unquote_to_bytes(value).decode())
+        except UnicodeDecodeError:
+            raise Invalid("must be UTF-8, plain or percent-encoded", field=field) from None
+        except ValidationError as errors:
+            raise invalid(errors, field) from None
+    return options
