@@ -20,7 +20,7 @@ from tests.support.telegram import FakeTelegram
 # Any 32 letters will do, if the cookie and the form agree.
 CSRF_TOKEN = "a" * 32
 # The two answers take different paths, so each round gives the second another head start.
-HEAD_STARTS = [0, 0.005, 0.02, 0.1]
+HEAD_STARTS = [-0.2, -0.02, 0, 0.02]
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +73,7 @@ def check_one_wins(card, head_start, *answers):
 
     def answer_at_the_start(answer):
         start.wait()
-        time.sleep(head_start if answer is answers[0] else 0)
+        time.sleep(max(head_start if answer is answers[0] else -head_start, 0))
         return answer(card)
 
     with ThreadPoolExecutor() as threads:

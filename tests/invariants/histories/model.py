@@ -1,0 +1,175 @@
+"""The rules once more, as plainly as they can be put, with no code of the product's.
+
+Each action returns what the product must answer: "admitted", "done", or an error's category.
+"""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from tests.invariants.histories.cards import Cards
+from tests.invariants.histories.money import LEAST, Money, Raise, Work
+
+ALLOWANCE_LASTS = timedelta(hours=1)
+
+
+@dataclass
+class Binding:
+    role: str = ""
+    scenario: str = ""
+    is_revoked: bool = False
+
+    def covers(self, work):
+        return self.role in ("", work.role) and self.scenario in ("", work.scenario)
+
+
+@dataclass
+class Run:
+    scenario: str
+    role: str = ""
+    # The refused turn, while it is paused.
+    paused_at: Work | None = None
+    has_ended: bool = False
+    # Set from a release until the turn that it bought.
+    allowance: int | None = None
+    dearest_turn: int = 0
+
+
+class Model:
+    def __init__(self, now):
+        self.money = Money(now)
+        self.cards = Cards(self.money)
+        self.keys, self.runs, self.frozen = {}, {}, set()
+
+    @property
+    def now(self):
+        return self.money.calendar.now
+
+    @property
+    def paused_turns(self):
+        return [run.paused_at for run in self.runs.values() if run.paused_at]
+
+    def ask(self, turn):
+        if error := self._key_error(turn.key, turn, *turn.ancestors[-1:]) or self._run_error(turn):
+            return error
+        run = self._run_of(turn)
+        if run.has_ended:
+            return "run_ended"
+        if self.is_frozen(turn):
+            run.paused_at = run.paused_at or turn
+            return "frozen"
+        releases = [each for each in turn.ancestors if self._is_release_in_force(each)]
+        if run.paused_at and not releases:
+            if not self.is_frozen(run.paused_at):
+                self._raise_cards(run.paused_at)
+            return "paused"
+
+        verdicts = {self.money.verdict(budget, turn) for budget in turn.budgets()}
+        if verdicts == {"admitted"}:
+            is_covered = bool(releases)
+        else:
+            covering = (r for r in releases if self._left_of(r) >= max(turn.reserved, LEAST))
+            turn.covered_by = next(covering, None)
+            is_covered = bool(turn.covered_by)
+        if run.allowance is not None and not is_covered:
+            turn.allowance, run.allowance = run.allowance, None
+        elif "budget_refused" in verdicts and not is_covered:
+            self._raise_cards(turn)
+            run.paused_at = run.paused_at or turn
+            return "budget_refused"
+        elif "budget_busy" in verdicts and not is_covered:
+            return "budget_busy"
+        run.role = run.role or turn.role
+        self.money.count_in(turn, "open")
+        return "admitted"
+
+    def report(self, work, cost):
+        if error := self._key_error(work.key, work) or self._run_error(work):
+            return error
+        self._run_of(work)
+        self.money.count_in(work, "reported")
+        self.money.book(work, cost)
+        return "done"
+
+    def settle(self, key, turn, cost):
+        if error := self._key_error(key, turn):
+            return error
+        if turn.state == "settled":
+            return "done" if cost == turn.cost else "conflict"
+        turn.state = "settled"
+        self.money.book(turn, cost)
+        run = self._run_of(turn)
+        run.dearest_turn = max(run.dearest_turn, cost)
+        return "done"
+
+    def void(self, key, turn):
+        if error := self._key_error(key, turn):
+            return error
+        if turn.state == "settled":
+            return "conflict"
+        turn.state, turn.cost, turn.booked = "voided", 0, 0
+        return "done"
+
+    def release(self, run):
+        if self.is_frozen(run.paused_at):
+            return "frozen"
+        run.allowance, run.paused_at = max(run.paused_at.reserved, run.dearest_turn), None
+        return "done"
+
+    def end(self, run_id):
+        run = self.runs[run_id]
+        run.has_ended, run.paused_at, run.allowance = True, None, None
+        self.cards.open = {b: card for b, card in self.cards.open.items() if b[3] != run_id}
+
+    def revoke(self, key):
+        self.keys[key].is_revoked = True
+        for turn in self.money.work:
+            if turn.key == key and turn.state == "open":
+                turn.ends = self.now
+
+    def add_raise(self, budget, amount):
+        self.money.raises.append(Raise(budget, self.money.period(budget), amount))
+        return self.money.raises[-1]
+
+    def catch_up(self):
+        """Leases run out, and whatever can go on does, whichever action made the room."""
+        for turn in self.money.work:
+            if turn.state == "open" and turn.ends <= self.now:
+                turn.state = "expired"
+                if turn.charges and turn.reserved:
+                    self.money.book(turn, turn.reserved)
+        self.cards.catch_up()
+        for run in self.runs.values():
+            if (turn := run.paused_at) and not self.is_frozen(turn):
+                is_stopped = run.allowance is None and self.money.refusing(turn)
+                run.paused_at = turn if is_stopped else None
+
+    def is_frozen(self, work):
+        return self.frozen & {("brain", ""), ("role", work.role), ("scenario", work.scenario)}
+
+    def _key_error(self, key, *touched):
+        if self.keys[key].is_revoked:
+            return "unauthorized"
+        return None if all(map(self.keys[key].covers, touched)) else "forbidden"
+
+    def _run_error(self, work):
+        run, role = self.runs.get(work.run), self.keys[work.key].role
+        is_outside = run and role and run.role not in ("", role)
+        # A sub-agent needs only its parent to be inside the binding.
+        return "forbidden" if is_outside and not work.ancestors else None
+
+    def _run_of(self, work):
+        """Work with no run gets one that nothing else will ever see."""
+        run = Run(work.scenario, work.role)
+        return self.runs.setdefault(work.run, run) if work.run else run
+
+    def _raise_cards(self, turn):
+        for budget in self.money.refusing(turn):
+            self.cards.refuse(budget, turn)
+
+    def _is_release_in_force(self, turn):
+        is_released = turn.allowance is not None and turn.state == "open"
+        return is_released and self.now < turn.at + ALLOWANCE_LASTS
+
+    def _left_of(self, released):
+        covered = [work for work in self.money.work if work.covered_by is released]
+        return released.allowance - sum(work.held + work.cost for work in covered)

@@ -1,0 +1,337 @@
+"""Plays one random history against the product and the model, and compares them after each step."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from decimal import Decimal
+from itertools import count
+from random import Random
+
+from budgets.controls import apply_limits, corrections, freezes, raises, revoking
+from budgets.maintenance import audit, overdue
+from budgets.models import Entry, Incident, Raise, Run
+from budgets.reports import status
+from budgets.rules.amounts import to_amount
+from budgets.rules.costs import Cost
+from budgets.rules.errors import Rejected
+from budgets.rules.limit_diff import INHERIT
+from budgets.runs import agent_actions, owner_actions
+from budgets.store.transaction import read
+from budgets.store.writer import commit_all
+from budgets.turns import admission, settlement, usage_reports
+from budgets.turns.types import Admitted, Ask, Refusal
+from hitl.accounts import people
+from hitl.approvals import answers
+from hitl.models import Person
+from tests.invariants.histories import model
+from tests.invariants.histories.money import RUN_WINDOWS, SHARED_WINDOWS, Work
+from tests.support.cast import Agent, as_owner, open_cards, raise_to, set_limit, the_run
+
+# Within days of it, a day, a week and a month turn, and Europe's clocks change.
+START = datetime.fromisoformat("2026-03-28T22:00Z")
+ZONES = ["UTC", "Europe/Berlin", "America/Los_Angeles", "Asia/Tokyo"]
+NAMES = [("brain", ""), ("role", "a"), ("role", "b"), ("scenario", "s"), ("scenario", "t")]
+SLOTS = [
+    *(
+        (*name, window)
+        for name in [*NAMES, ("role", ""), ("scenario", "")]
+        for window in SHARED_WINDOWS
+    ),
+    *(("scenario", name, window) for name in ("", "s") for window in RUN_WINDOWS),
+]
+# How often each step is taken, before a history makes some of them rarer.
+STEPS = {
+    "agents_act": 24,
+    "release_a_run": 5,
+    "let_time_pass": 4,
+    "change_a_limit": 3,
+    "correct_a_row": 3,
+    "answer_a_card": 2,
+    "raise_a_budget": 1,
+    "undo_a_raise": 1,
+    "freeze_or_unfreeze": 1,
+    "create_a_capped_run": 1,
+    "cancel_a_run": 1,
+    "change_the_zone": 1,
+    "replace_a_key": 1,
+}
+
+
+def outcome(answer):
+    if isinstance(answer, Exception) and not isinstance(answer, Rejected):
+        raise answer
+    if isinstance(answer, Refusal) and " is paused." in answer.message:
+        return "paused"
+    return "admitted" if isinstance(answer, Admitted) else getattr(answer, "category", "done")
+
+
+def dollars(amount):
+    return Decimal(amount) / 10**9
+
+
+class Player:
+    def __init__(self, seed, clock):
+        self.random, self.clock, self.ids = Random(seed), clock, count(1)
+        self.model, self.agents, self.raise_ids, self.log = model.Model(START), {}, {}, []
+        self.money = self.model.money
+        # Each history nearly leaves some steps out, so that the others get to go deep.
+        self.weights = [weight * self.random.choice([0.1, 1, 1]) for weight in STEPS.values()]
+        self.weights[0] = STEPS["agents_act"]
+
+    def play(self, steps):
+        self.clock(START.isoformat())
+        self.owner = people.add(Person(name="owner"))
+        for binding in (model.Binding(), model.Binding(role="a"), model.Binding(scenario="t")):
+            self.add_key(binding)
+        # With nothing spent at all, a new zone would move the open windows too.
+        Agent("first").spend(0, role="a")
+        for _ in range(self.random.randint(1, 4)):
+            self.change_a_limit()
+        for step in self.random.choices(list(STEPS), self.weights, k=steps):
+            logged = len(self.log)
+            getattr(self, step)()
+            if len(self.log) > logged:
+                self.compare()
+        assert audit.wrong_totals() == []
+
+    def compare(self):
+        self.model.catch_up()
+        overdue.sweep()
+        runs = {id: run for id, run in self.model.runs.items() if not run.has_ended}
+        subjects = [(*name, "") for name in NAMES]
+        subjects += [("scenario", run.scenario, id) for id, run in runs.items()]
+        given = {
+            (*b.budget[:3], b.budget.run): tuple(map(dollars, (b.effective, b.spent, b.reserved)))
+            for b in status.balances(read(), subjects)
+        }
+        figures = self.money.limit, self.money.spent, self.money.reserved
+        assert given == {b: tuple(figure(b) for figure in figures) for b in self.limited_budgets()}
+
+        states = Run.objects.filter(state__in=Run.UNFINISHED).values_list("id", "state")
+        paused = {id: state == "paused" for id, state in states}
+        assert paused == {id: bool(run.paused_at) for id, run in runs.items()}
+
+        self.model.cards.check(self.open_cards(), self.model.paused_turns)
+        for turn in self.model.paused_turns:
+            asked = {*self.model.cards.open, *self.model.cards.mutes} & {*self.money.refusing(turn)}
+            assert asked or self.model.is_frozen(turn), f"{turn.run} is paused, and nobody is asked"
+
+    def open_cards(self):
+        incidents = Incident.objects.filter(status="pending")
+        current = [i for i in incidents if i.period_end is None or i.period_end > self.model.now]
+        by_budget = {(*incident.budget[:3], incident.run): incident.id for incident in current}
+        assert len(by_budget) == len(current)
+        return by_budget
+
+    def limited_budgets(self):
+        budgets = [(*name, window, "") for name in NAMES for window in SHARED_WINDOWS]
+        for id, run in self.model.runs.items():
+            if not run.has_ended:
+                budgets += [("scenario", run.scenario, window, id) for window in RUN_WINDOWS]
+        return [budget for budget in budgets if self.money.limit(budget) is not None]
+
+    def note(self, *what):
+        self.log.append(" ".join(map(str, what)))
+
+    def pick(self, choices):
+        """One of them, and most often one of the latest. None if there is none."""
+        choices = list(choices)
+        return self.random.choice(choices[-self.random.choice([1, 3, 100]) :]) if choices else None
+
+    def some_dollars(self):
+        return self.random.choice([0, 1, 1, 2, 3, 4, 6])
+
+    # What agents do. Each command comes with the answer that the model expects for it.
+
+    def agents_act(self):
+        size = self.random.choice([1, 1, 2, 5])
+        self.note("in one commit:")
+        kinds = [self.ask, self.ask_as_sub_agent, self.end_turn, self.report]
+        commands, expected = [], []
+        for make in self.random.choices(kinds, [4, 4, 4, 1], k=size):
+            command, answer = make(is_alone=size == 1) or self.ask(is_alone=size == 1)
+            commands.append(command)
+            expected.append(answer)
+            self.log[-1] += f" → {answer}"
+            self.model.catch_up()
+        assert list(map(outcome, commit_all(commands))) == expected
+
+    def some_key(self, *touched):
+        """Mostly a live key that may touch this work, and sometimes any key at all."""
+        keys = self.model.keys
+        fit = [k for k in keys if not keys[k].is_revoked and all(map(keys[k].covers, touched))]
+        return self.random.choice(fit if self.random.random() < 0.93 else list(keys))
+
+    def new_work(self, parent=None):
+        released = [id for id, run in self.model.runs.items() if run.allowance is not None]
+        run = self.random.choice(["", f"run{next(self.ids)}", self.pick(self.model.runs) or ""])
+        run = parent.run if parent else self.pick(released) or run
+        scenario = (parent or self.model.runs.get(run) or self).scenario
+        work = Work(f"work{next(self.ids)}", "", self.random.choice("ab"), scenario, run)
+        work.ancestors = [*parent.ancestors, parent] if parent else []
+        work.key = self.some_key(work, *work.ancestors[-1:])
+        return work
+
+    @property
+    def scenario(self):
+        return self.random.choice("st")
+
+    def ask(self, is_alone, parent=None):
+        turn, ttl = self.new_work(parent), self.random.choice([60, 7200, 7 * 86_400])
+        turn.reserved, turn.charges = self.some_dollars(), self.random.random() < 0.5
+        turn.ends = self.model.now + timedelta(seconds=ttl)
+        names = turn.role, turn.scenario, turn.run, parent.id if parent else ""
+        reserve = {"usd": to_amount(turn.reserved)}
+        ask = Ask(turn.id, *names, reserve=reserve, ttl=ttl, charge_on_expiry=turn.charges)
+        self.note(" ", turn.key, "asks", turn.id, names, turn.reserved, ttl, turn.charges)
+        return admission.admit(self.agents[turn.key].key, ask), self.model.ask(turn)
+
+    def ask_as_sub_agent(self, is_alone):
+        turns = [turn for turn in self.money.work if turn.ends and len(turn.ancestors) < 4]
+        still_open = [turn for turn in turns if turn.state == "open"]
+        released = [turn for turn in still_open if turn.allowance is not None]
+        parent = self.pick(self.random.choice([turns, still_open, released or still_open]))
+        return parent and self.ask(is_alone, parent)
+
+    def end_turn(self, is_alone):
+        turns = [turn for turn in self.money.work if turn.ends]
+        # The room that a refunded estimate makes is found by the next sweep, not within its commit.
+        turns = [turn for turn in turns if is_alone or turn.state != "expired"]
+        unsettled = [turn for turn in turns if turn.state in ("open", "expired")]
+        if not (turn := self.pick(self.random.choice([turns, unsettled, unsettled]))):
+            return None
+        name, cost = self.some_key(turn), self.random.choice([turn.cost, self.some_dollars()])
+        key = self.agents[name].key
+        if self.random.random() < 0.2:
+            self.note(" ", name, "voids", turn.id)
+            return settlement.void(key, turn.id), self.model.void(name, turn)
+        if turn.state == "settled" and turn.id in self.corrected:
+            return None
+        self.note(" ", name, "settles", turn.id, cost)
+        command = settlement.settle(key, turn.id, Cost(to_amount(cost)))
+        return command, self.model.settle(name, turn, cost)
+
+    def report(self, is_alone):
+        work, cost = self.new_work(), self.some_dollars()
+        names = work.role, work.scenario, work.run
+        self.note(" ", work.key, "reports", work.id, names, cost)
+        report = usage_reports.Report(work.id, Cost(to_amount(cost)), *names)
+        return usage_reports.record(self.agents[work.key].key, report), self.model.report(
+            work, cost
+        )
+
+    def create_a_capped_run(self):
+        new = agent_actions.NewRun(f"run{next(self.ids)}", self.scenario)
+        cap = self.money.caps[new.id] = self.random.randint(1, 8)
+        self.note("create", new.id, new.scenario, "with a cap of", cap)
+        self.agents["key1"].do(agent_actions.create, replace(new, cap=to_amount(cap)))
+        self.model.runs[new.id] = model.Run(new.scenario)
+
+    # What owners and the clock do.
+
+    def let_time_pass(self):
+        now = self.model.now + timedelta(minutes=self.random.choice([1, 30, 60, 600, 1440, 4320]))
+        self.note("the time is", now)
+        self.clock(now.isoformat())
+        self.money.calendar.go_to(now)
+
+    def change_the_zone(self):
+        zone = self.money.calendar.zone = self.random.choice(ZONES)
+        self.note("the zone is", zone)
+        as_owner(apply_limits.commit, lambda config: replace(config, timezone=zone))
+
+    def change_a_limit(self):
+        slot = self.random.choice(self.random.choice([SLOTS, list(self.money.limits) or SLOTS]))
+        amount = self.random.choice([*range(0, 16), None, INHERIT])
+        ceiling = self.random.choice(["hard", "hard", "soft"])
+        # How a cap and a `from_now` limit on the same run combine is left to the example tests.
+        counts = "window" if slot[2] == "run" else self.random.choice(["window", "window"])
+        self.note("limit", slot, amount, ceiling, counts)
+        set_limit(" ".join(filter(None, slot)), amount, ceiling=ceiling, counts=counts)
+        if amount == INHERIT:
+            self.money.limits.pop(slot, None)
+        else:
+            self.money.set_limit(slot, amount, ceiling, counts)
+
+    @property
+    def corrected(self):
+        return set(Entry.objects.exclude(corrects=None).values_list("turn", flat=True))
+
+    def correct_a_row(self):
+        # A correction leaves a release's allowance as it was, which the model does not follow.
+        booked = [work for work in self.money.work if work.booked and not work.covered_by]
+        cost = self.some_dollars()
+        if booked and (work := self.random.choice(booked)).cost != cost:
+            self.note("correct", work.id, "to", cost)
+            rows = Entry.objects.filter(**{"turn" if work.ends else "report": work.id})
+            row = rows.exclude(source="correction").latest("id")
+            as_owner(corrections.correct, row.id, to_amount(cost), "")
+            self.money.book(work, cost)
+
+    def answer_a_card(self):
+        if not (budget := self.pick(sorted(self.model.cards.open))):
+            return
+        card = self.model.cards.open[budget]
+        added = {"half": Decimal(card.limit) / 2, "double": card.limit, "amount": 3}
+        choice = self.random.choice([*(each for each in added if added[each]), "cancel"])
+        self.note("answer", budget, choice)
+        assert {*self.open_cards().values()} <= {shown.id for shown in open_cards()}
+        answers.answer(card.id, self.owner, "dashboard", choice, "+3", True)
+        if choice == "cancel":
+            self.model.cards.cancel(budget)
+            if budget[2] == "run":
+                self.model.end(budget[3])
+        else:
+            del self.model.cards.open[budget]
+            self.raise_ids[self.model.add_raise(budget, added[choice])] = Raise.objects.latest(
+                "id"
+            ).id
+
+    def raise_a_budget(self):
+        if budgets := self.limited_budgets():
+            budget, added = self.random.choice(budgets), self.random.randint(1, 5)
+            self.note("raise", budget, "by", added)
+            place, limit = " ".join(filter(None, budget[:3])), self.money.limit(budget) + added
+            granted = raise_to(place, limit, run=budget[3] or None)
+            self.raise_ids[self.model.add_raise(budget, added)] = granted.id
+
+    def undo_a_raise(self):
+        current = [r for r in self.money.raises if r.period == self.money.period(r.budget)]
+        if granted := self.pick(current):
+            self.note("undo", granted)
+            as_owner(raises.undo, self.raise_ids[granted])
+            self.money.raises.remove(granted)
+
+    def freeze_or_unfreeze(self):
+        name = self.pick(sorted(self.model.frozen)) or self.random.choice(NAMES)
+        self.model.frozen ^= {name}
+        change = freezes.freeze if name in self.model.frozen else freezes.unfreeze
+        self.note(change.__name__, name)
+        as_owner(change, *name)
+
+    def release_a_run(self):
+        if id := self.pick(id for id, run in self.model.runs.items() if run.paused_at):
+            self.note("release", id)
+            try:
+                answer = as_owner(owner_actions.release, id, the_run(id).revision)
+            except Rejected as rejected:
+                answer = rejected
+            assert outcome(answer) == self.model.release(self.model.runs[id])
+
+    def cancel_a_run(self):
+        if id := self.pick(id for id, run in self.model.runs.items() if not run.has_ended):
+            self.note("cancel", id)
+            as_owner(owner_actions.cancel, id)
+            self.model.end(id)
+
+    def replace_a_key(self):
+        """The first key, which is bound to nothing, always stays."""
+        name = self.random.choice([k for k, b in self.model.keys.items() if not b.is_revoked][1:])
+        self.note("revoke", name)
+        as_owner(revoking.revoke, name)
+        self.add_key(replace(self.model.keys[name]))
+        self.model.revoke(name)
+
+    def add_key(self, binding):
+        name, roles = f"key{len(self.agents) + 1}", [binding.role] if binding.role else []
+        self.agents[name] = Agent(name, roles=roles, scenario=binding.scenario)
+        self.model.keys[name] = binding
