@@ -1,7 +1,7 @@
 """Refusals, waits, and the ceiling under load."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from decimal import Decimal
 
 import anthropic
@@ -140,6 +140,18 @@ def test_a_busy_budget_is_waited_for_and_raises_no_card(gateway, agent, later):
         waiting.result(0.3)
     agent.settle(other, 0.5)
     assert (waiting.result().status_code, open_cards()) == (200, [])
+
+
+def test_only_a_caller_that_asks_for_a_short_wait_leaves_the_queue_early(gateway, agent, later):
+    set_limit("brain day", 1)
+    other = agent.start(1)
+    short = {"X-Spendgate-Wait": "0"}
+    coding_agent = short | {"User-Agent": "claude-cli/2.1.358"}
+    patient = [later(call, gateway, headers=headers) for headers in ({}, coding_agent)]
+    assert marks(call(gateway, headers=short)) == (429, "budget_busy", None, None)
+    assert not wait(patient, timeout=0.5).done
+    agent.settle(other, 0.5)
+    assert ([made.result().status_code for made in patient], open_cards()) == ([200, 200], [])
 
 
 @pytest.mark.parametrize("by", ["header", "key"])
