@@ -6,12 +6,12 @@ from random import Random
 
 from django.db import connection
 
-from budgets.accounting import ledger
+from budgets.accounting import counters, ledger
 from budgets.accounting.balances import Need
 from budgets.approvals import lifecycle
 from budgets.controls import apply_limits
 from budgets.models import Entry, Event, Incident, Run, Turn
-from budgets.rules.amounts import ONE, add_to, to_amount
+from budgets.rules.amounts import ONE, to_amount
 from budgets.rules.costs import Cost
 from budgets.rules.limits import Budget, Limit, Slot
 from budgets.runs import states
@@ -74,8 +74,8 @@ def _run(tx, random, place, turns):
     flags = dict.fromkeys(("charge_on_expiry", "released", "took_input"), False)
     turn = Turn(place.run, tx.now, "settled", place.role, place.scenario, place.run, **flags)
     tx.turns.save(turn).cost = entry.amounts
-    for key in tx.total_keys(place, tx.now):
-        add_to(tx.total(key).spent, {"turns": ONE * turns})
+    counters.spend(tx, place, tx.now, {"turns": ONE * turns})
+    tx.note_spend(place, tx.now, {"turns": ONE * turns})
     if random.random() < 0.02:
         _cancelled_card(tx, place)
     # Some callers never end their runs.

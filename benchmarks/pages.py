@@ -59,7 +59,7 @@ def _fill(settings, runs):
     startup.open_data()
     from benchmarks import large_fleet, page_times
     from budgets.models import Entry, Run
-    from hitl import tasks
+    from budgets.store.transaction import catch_up
     from spendgate.demo import history
 
     logging.getLogger("django.request").setLevel(logging.ERROR)
@@ -67,8 +67,8 @@ def _fill(settings, runs):
     addresses = list(page_times.addresses(_browser()))
     if runs:
         large_fleet.add(runs, ROLES)
-    # The worker would have done this as each day ended.
-    tasks.note_leaders()
+    # The worker would have done this as the rows came in.
+    catch_up()
     print(f"{Entry.objects.count():,} ledger rows, {Run.objects.count():,} runs", flush=True)
     return addresses
 

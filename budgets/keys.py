@@ -10,6 +10,7 @@ from budgets.models import Event, Key, Run, Turn
 from budgets.providers import access
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Invalid, Rejected, at_field
+from budgets.rules.labels import Labels
 from budgets.rules.names import clean_name
 from budgets.store.transaction import Transaction, read
 
@@ -100,6 +101,17 @@ def scenario_for(key: Key, scenario: str) -> str:
     if key.scenario and scenario and scenario != key.scenario:
         raise _outside(key, f'scenario "{scenario}"', "scenario")
     return scenario or key.scenario
+
+
+def labels_for(key: Key, given: Labels) -> Labels:
+    """The labels given, with those that the key pins."""
+    for name, pinned in key.labels.items():
+        if given.get(name, pinned) != pinned:
+            message = (
+                f'This key pins the label {name} to "{pinned}", so it cannot be "{given[name]}".'
+            )
+            raise Rejected("forbidden", message, field="labels")
+    return given | dict(key.labels)
 
 
 def check_turn(key: Key, turn: Turn, field: str = "") -> None:

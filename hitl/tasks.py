@@ -13,9 +13,8 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerAway
 
 from budgets.maintenance import overdue, retention
-from budgets.reports import leaders
 from budgets.store.connections import DATABASE_AWAY
-from budgets.store.transaction import read
+from budgets.store.transaction import catch_up, read
 from hitl.channels.webhooks import sending as webhooks
 from hitl.models import Delivery
 from hitl.outbox import deliveries, outgrown, sending
@@ -60,8 +59,9 @@ def prune() -> None:
 
 @shared_task(expires=3600)
 def note_leaders() -> None:
-    with _database("note the largest spenders"):
-        leaders.note()
+    """Brings the totals up to date. The name is a released one, which a queue may still hold."""
+    with _database("add up the totals"):
+        catch_up()
 
 
 def prompt(task: "Task[..., Any]", *args: object) -> bool:

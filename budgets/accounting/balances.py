@@ -2,15 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
-from budgets.models import Total, Turn
+from budgets.models import Counter, Total, Turn
 from budgets.rules.amounts import Amounts
 from budgets.rules.errors import Rejected
+from budgets.rules.labels import Labels, label_id
 from budgets.rules.limits import Budget, Limit, Tiered, subject
 from budgets.rules.verdict import Balance, Verdict
 from budgets.rules.windows import RUN_WINDOWS
-from budgets.store.transaction import Place, Transaction
+from budgets.store.calendar import Periods
+from budgets.store.rollups import Place
+from budgets.store.transaction import Transaction
+
+# The brain, a role, a scenario or a label as (scope, name, ""), or a run as ("scenario", name, id).
+Subject = tuple[str, str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,14 +32,57 @@ class Need:
     # As in `Reservation`.
     free_of: list[str] = field(default_factory=list)
     note: str = ""
+    labels: Labels = field(default_factory=dict)
 
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__slots__}
 
 
+def total_subject(budget: Budget) -> tuple[str, str]:
+    """The scope and name of the totals that cover a budget's work."""
+    if budget.run:
+        return "run", budget.run
+    if budget.scope == "label":
+        name, _, value = budget.name.partition("=")
+        return name, value
+    return budget.scope, budget.name
+
+
 def total_key(tx: Transaction, budget: Budget) -> str:
-    scope, name = ("run", budget.run) if budget.run else (budget.scope, budget.name)
-    return Total.key_of(tx.periods.key(budget.window), scope, name)
+    return Total.key_of(tx.periods.key(budget.window), *total_subject(budget))
+
+
+def counter_key(periods: Periods, budget: Budget) -> str:
+    key = Total.key_of(periods.key(budget.window), *total_subject(budget))
+    return Counter.key_of(budget.unit, key)
+
+
+def counter_of(tx: Transaction, balance: Balance) -> Counter:
+    return tx.counter(Counter.key_of(balance.budget.unit, balance.total_key))
+
+
+def want_counters(tx: Transaction, place: Place, at: datetime | None = None) -> None:
+    """Have the counters of some work loaded with the rest of the batch."""
+    periods = tx.calendar.at(at) if at else tx.periods
+    tx.counters.want(*(counter_key(periods, budget) for budget, _ in limits_at(tx, place)))
+
+
+def subjects_of(tx: Transaction, place: Place) -> Iterator[Subject]:
+    """All that some work belongs to and that can have a limit, the brain first."""
+    yield "brain", "", ""
+    if place.role:
+        yield "role", place.role, ""
+    if place.scenario:
+        yield "scenario", place.scenario, ""
+    if place.run:
+        yield "scenario", place.scenario, place.run
+    for name, value in place.labels.items():
+        if name in tx.config.limited_labels:
+            yield "label", label_id(name, value), ""
+
+
+def limits_at(tx: Transaction, place: Place) -> list[tuple[Budget, Tiered]]:
+    return [pair for each in subjects_of(tx, place) for pair in limits_of(tx, *each)]
 
 
 def balance_of(tx: Transaction, budget: Budget) -> Balance | None:
@@ -57,20 +107,13 @@ def get_raisable_budget(tx: Transaction, budget: Budget) -> Balance:
 
 
 def balances_in(tx: Transaction, scope: str, name: str, run: str = "") -> list[Balance]:
-    """The budgets with a limit of the brain, a role or a scenario, or else of one run."""
+    """The budgets with a limit of one subject."""
     return [_balance(tx, *pair) for pair in limits_of(tx, scope, name, run)]
 
 
 def balances_at(tx: Transaction, place: Place) -> list[Balance]:
     """Every budget with a limit that some work counts in, the brain's first."""
-    found = balances_in(tx, "brain", "")
-    if place.role:
-        found += balances_in(tx, "role", place.role)
-    if place.scenario:
-        found += balances_in(tx, "scenario", place.scenario)
-    if place.run:
-        found += balances_in(tx, "scenario", place.scenario, place.run)
-    return found
+    return [_balance(tx, *pair) for pair in limits_at(tx, place)]
 
 
 def balances_for(tx: Transaction, need: Need) -> list[Balance]:
@@ -97,7 +140,10 @@ def blocking_budgets(tx: Transaction, need: Need) -> list[Balance]:
 
 
 def frozen_subjects(tx: Transaction, place: Place) -> list[str]:
-    scopes = (("brain", ""), ("role", place.role), ("scenario", place.scenario))
+    if not tx.rules.frozen:
+        return []
+    scopes = [("brain", ""), ("role", place.role), ("scenario", place.scenario)]
+    scopes += [("label", label_id(*label)) for label in place.labels.items()]
     return [subject(*scope) for scope in scopes if scope in tx.rules.frozen]
 
 
@@ -114,36 +160,35 @@ def limits_of(
             yield Budget(scope, name, window, unit, run), tiered
 
 
-def left_out_mark(unit: str, limit: Limit) -> str:
-    return f"before:{unit}:{limit.since}"
-
-
 def _capped(tx: Transaction, budget: Budget, cap: int, configured: Tiered | None) -> Tiered:
     if configured is None:
         return Tiered(Limit(cap), "cap")
     # Hard either way: otherwise lowering a soft limit to just under the cap would loosen the run.
     limit = replace(configured.limit, ceiling="hard")
-    left_out = tx.total(total_key(tx, budget)).marks.get(left_out_mark("usd", limit), 0)
+    left_out = (
+        tx.counter(counter_key(tx.periods, budget)).left_out.get(limit.since, 0)
+        if limit.since
+        else 0
+    )
     if (limit.amount or 0) + left_out < cap:
         return Tiered(limit, configured.tier)
     return Tiered(replace(limit, amount=cap, counts="window", since=""), "cap")
 
 
 def _balance(tx: Transaction, budget: Budget, tiered: Tiered) -> Balance:
-    limit, unit = tiered.limit, budget.unit
-    total = tx.total(total_key(tx, budget))
-    spent = total.spent.get(unit, 0)
-    if limit.since:
-        spent = max(spent - total.marks.get(left_out_mark(unit, limit), 0), 0)
+    limit, key = tiered.limit, total_key(tx, budget)
+    counter = tx.counter(Counter.key_of(budget.unit, key))
     return Balance(
         budget,
         limit,
         tiered.tier,
         configured=limit.amount or 0,
-        raised=total.raised.get(unit, 0),
-        spent=spent,
-        reserved=total.reserved.get(unit, 0),
-        period=total.period,
+        raised=counter.raised,
+        spent=max(counter.spent - counter.left_out.get(limit.since, 0), 0)
+        if limit.since
+        else counter.spent,
+        reserved=counter.reserved,
+        period=counter.period,
         resets_at=tx.periods.end(budget.window),
-        total_key=total.key,
+        total_key=key,
     )

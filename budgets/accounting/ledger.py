@@ -1,19 +1,25 @@
-"""Writes ledger rows, and with them the totals that they count in."""
+"""Writes ledger rows, and counts them in the budgets and totals that they belong to."""
 
 from datetime import datetime
 from typing import Any
 
-from budgets.models import Entry, Share, Turn
-from budgets.rules.amounts import add_to
+from budgets.accounting import counters
+from budgets.accounting.balances import Need, want_counters
+from budgets.models import Entry, Turn
 from budgets.rules.costs import Cost
-from budgets.store.transaction import Place, Transaction
+from budgets.rules.labels import Labels, set_id
+from budgets.store.rollups import Place
+from budgets.store.transaction import Transaction
 
 
 def post(
     tx: Transaction, place: Place, at: datetime, cost: Cost, source: str, **columns: Any
 ) -> Entry:
     """Add a row that counts in the windows of `at`."""
-    amounts = cost.amounts
+    amounts, labels = cost.amounts, dict(place.labels)
+    if source != Entry.Source.CORRECTION:
+        # A correction has to land exactly where the row that it corrects did.
+        labels = {**served_by(cost), **labels}
     entry = Entry(
         at=at,
         recorded_at=tx.now,
@@ -37,33 +43,44 @@ def post(
         priced_as=cost.priced_as,
         usage=cost.usage,
         fitted_cap=cost.fitted_cap,
+        labels=labels,
+        label_set=set_id(labels),
         **columns,
     )
     tx.entries.append(entry)
-    for total in tx.totals_to_change(place, at, cost.model):
-        add_to(total.spent, amounts)
-    key, day = share_key(tx, place, at, cost.model), tx.calendar.at(at).day.start
-    share = tx.shares.get(key) or Share(key, day, place.role, place.scenario, cost.model, {})
-    add_to(tx.shares.save(share).spent, amounts)
+    counters.spend(tx, entry, at, amounts)
+    if entry.restates:
+        counters.restate(tx, entry, at, amounts, entry.restates)
+    tx.note_spend(entry, at, amounts, usage_of(entry))
     return entry
 
 
-def expiry_estimate(tx: Transaction, turn: Turn) -> int | None:
-    """The id of the row that charged a turn for running out of time, if it stands."""
+def served_by(cost: Cost) -> Labels:
+    """The labels that a cost brings with it."""
+    labels = {"provider": cost.provider, "model": cost.model}
+    return {name: value for name, value in labels.items() if value}
+
+
+def usage_of(entry: Entry) -> dict[str, int]:
+    """What a row adds to the columns of `DailySpend` that are not amounts."""
+    is_call = entry.source != Entry.Source.CORRECTION and not entry.restates
+    tokens = {"input_tokens": entry.input_tokens, "cache_read_tokens": entry.cache_read_tokens}
+    return {"calls": int(is_call), **tokens}
+
+
+def expiry_estimate(tx: Transaction, turn: Turn) -> Entry | None:
+    """The row that charged a turn for running out of time, if it still stands."""
     if turn.state != Turn.State.EXPIRED or not turn.cost:
         return None
     # The row may be of this very transaction, and gets its id when it is written.
     tx.flush()
-    rows = Entry.objects.filter(at=turn.at, turn=turn.id, source=Entry.Source.EXPIRY)
-    return rows.values_list("id", flat=True).first()
+    return Entry.objects.filter(at=turn.at, turn=turn.id, source=Entry.Source.EXPIRY).first()
 
 
 def want_rows(tx: Transaction, place: Place, at: datetime, model: str) -> None:
-    """Have the rows that `post` will touch loaded with the rest of the batch."""
-    tx.totals.want(*tx.total_keys(place, at, model), *tx.total_keys(place, tx.now))
-    tx.shares.want(share_key(tx, place, at, model))
-    tx.runs.want(place.run)
-
-
-def share_key(tx: Transaction, place: Place, at: datetime, model: str) -> str:
-    return "\n".join((tx.calendar.at(at).day.key, place.role, place.scenario, model))
+    """Have the counters that `post` will touch loaded with the rest of the batch."""
+    want_counters(tx, place, at)
+    if tx.calendar.at(at) != tx.periods:
+        want_counters(tx, place)
+    if model and "model" in tx.config.limited_labels:
+        want_counters(tx, Need("", labels={"model": model}), at)

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from budgets.accounting.balances import balances_at
-from budgets.models import Event, Total
+from budgets.accounting.balances import balances_at, counter_of
+from budgets.models import Counter, Event, Total
 from budgets.rules.amounts import show, to_text
 from budgets.rules.limits import Budget
 from budgets.rules.verdict import Balance
-from budgets.store.transaction import Place, Transaction
+from budgets.store.rollups import Place
+from budgets.store.transaction import Transaction
 
 SCHEMA_VERSION = 1
 
@@ -26,7 +27,7 @@ def budget_data(budget: Budget) -> dict[str, Any]:
 def after_spend(tx: Transaction, place: Place, balances: list[Balance] | None = None) -> None:
     for balance in balances_at(tx, place) if balances is None else balances:
         if balance.spent and balance.spent >= balance.effective * balance.limit.warn_at:
-            if _is_first(tx, balance.total_key, "warned", balance):
+            if _is_first(tx, counter_of(tx, balance), "warned_at", balance):
                 percent = balance.spent * 100 // max(balance.effective, 1)
                 _emit(tx, Event.Type.BUDGET_WARNING, f"is at {percent}%", balance, place)
             if balance.spent >= balance.effective:
@@ -34,22 +35,22 @@ def after_spend(tx: Transaction, place: Place, balances: list[Balance] | None = 
 
 
 def ran_out(tx: Transaction, balance: Balance, place: Place) -> None:
-    is_first = _is_first(tx, balance.total_key, "exceeded", balance)
+    is_first = _is_first(tx, counter_of(tx, balance), "ran_out_at", balance)
     if is_first:
         _emit(tx, Event.Type.BUDGET_EXCEEDED, "has run out", balance, place)
     if balance.budget.scope == "brain" and place.scenario:
         # Whoever follows only this scenario hears of the brain's budget too.
         key = Total.key_of(balance.period, "scenario", place.scenario)
-        if _is_first(tx, key, "brain", balance) and not is_first:
+        counter = tx.counter(Counter.key_of(balance.budget.unit, key))
+        if _is_first(tx, counter, "brain_ran_out_at", balance) and not is_first:
             _emit(tx, Event.Type.BUDGET_BLOCKED, f"stops {place.scenario}", balance, place)
 
 
-def _is_first(tx: Transaction, key: str, kind: str, balance: Balance) -> bool:
-    total, mark = tx.total(key), f"{kind}:{balance.budget.unit}"
-    if total.marks.get(mark) == balance.effective:
+def _is_first(tx: Transaction, counter: Counter, column: str, balance: Balance) -> bool:
+    """Whether this is the first time at this effective limit. The column remembers it."""
+    if getattr(counter, column) == balance.effective:
         return False
-    total.marks[mark] = balance.effective
-    tx.totals.save(total)
+    setattr(tx.counters.save(counter), column, balance.effective)
     return True
 
 

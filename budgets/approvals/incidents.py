@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from budgets.accounting import warnings
-from budgets.accounting.balances import Need, balances_for
+from budgets.accounting.balances import Need, balances_for, counter_of
 from budgets.approvals import lifecycle
 from budgets.models import Incident
 from budgets.rules.names import new_id
@@ -50,7 +50,7 @@ def current(tx: Transaction, balance: Balance) -> Incident | None:
 
 
 def latest_id(tx: Transaction, balance: Balance) -> str:
-    return str(tx.total(balance.total_key).marks.get(f"stop:{balance.budget.unit}", ""))
+    return counter_of(tx, balance).incident
 
 
 def balance_behind(tx: Transaction, incident: Incident) -> Balance | None:
@@ -74,8 +74,6 @@ def _open(tx: Transaction, balance: Balance, after: Incident | None = None) -> I
     if after:
         incident.attended_at, after.muted_up_to = after.attended_at, None
         tx.incidents.save(after)
-    total = tx.total(balance.total_key)
-    total.marks[f"stop:{balance.budget.unit}"] = incident.id
-    tx.totals.save(total)
+    tx.counters.save(counter_of(tx, balance)).incident = incident.id
     lifecycle.announce(tx, incident, f"Work was stopped by {balance}.")
     return incident

@@ -1,17 +1,26 @@
 """Stores a change to the limits, the rates or the time zone."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
-from budgets.accounting.balances import left_out_mark
-from budgets.models import Event, Incident, Period, Raise, Run, StoredLimit, StoredRate, Total
+from django.db.models import Max
+
+from budgets.accounting import counters
+from budgets.models import (
+    Entry,
+    Event,
+    Incident,
+    Period,
+    Raise,
+    StoredLimit,
+    StoredRate,
+    Total,
+)
 from budgets.models.ledger import FOREVER
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Rejected
 from budgets.rules.limit_diff import Preview
-from budgets.rules.limits import Config, Limit, Slot
+from budgets.rules.limits import Config, Slot
 from budgets.rules.names import new_id
-from budgets.rules.windows import RUN_WINDOWS
 from budgets.runs.resuming import review
 from budgets.store.transaction import Transaction
 
@@ -42,6 +51,7 @@ def commit(
     if not change.diff:
         return change
     _store_limits(tx, change)
+    _start_counters(tx, change)
     _store_rates(change)
     if change.moves_zone:
         _move_zone(tx, change.new.timezone)
@@ -55,39 +65,41 @@ def _store_limits(tx: Transaction, change: Preview) -> None:
     changed = set(change.slots)
     stored = StoredLimit.objects.values_list("id", *Slot._fields)
     StoredLimit.objects.filter(id__in=[row[0] for row in stored if row[1:] in changed]).delete()
-    rows = []
+    rows, starting_points = [], _starting_points(tx, change)
     for slot in change.slots:
         if limit := change.new.limits.get(slot):
-            since = _starting_point(tx, slot, limit)
-            rows.append(
-                StoredLimit(**slot._asdict(), **limit.options, amount=limit.amount, since=since)
-            )
+            row = StoredLimit(**slot._asdict(), **limit.options, amount=limit.amount)
+            row.since, row.since_row = starting_points.get(slot, ("", 0))
+            rows.append(row)
     StoredLimit.objects.bulk_create(rows, batch_size=1000)
 
 
-def _starting_point(tx: Transaction, slot: Slot, limit: Limit) -> str:
+def _starting_points(tx: Transaction, change: Preview) -> dict[Slot, tuple[str, int]]:
     """A `from_now` limit keeps the start of the one that it replaces, or else starts now."""
-    if limit.counts != "from_now" or limit.amount is None:
-        return ""
-    if (was := tx.config.lookup(slot)) and was.limit.since:
-        return was.limit.since
-    limit = replace(limit, since=new_id())
-    for total in _totals_under(tx, slot):
-        if spent := total.spent.get(slot.unit):
-            total.marks[left_out_mark(slot.unit, limit)] = spent
-            tx.totals.save(total)
-    return limit.since
+    points = {}
+    for slot in change.slots:
+        limit, was = change.new.limits.get(slot), change.old.lookup(slot)
+        if limit is None or limit.counts != "from_now" or limit.amount is None:
+            continue
+        if was and was.limit.since:
+            points[slot] = was.limit.since, was.limit.since_row
+        else:
+            since = new_id()
+            counters.start(tx, counters.budgets_under(tx, slot), since)
+            tx.flush()
+            points[slot] = since, Entry.objects.aggregate(id=Max("id"))["id"] or 0
+    return points
 
 
-def _totals_under(tx: Transaction, slot: Slot) -> list[Total]:
-    period = tx.periods.key(slot.window)
-    if slot.window in RUN_WINDOWS:
-        runs = Run.objects.filter(state__in=Run.UNFINISHED)
-        runs = runs.filter(scenario=slot.name) if slot.name else runs
-        return tx.totals.get_all(Total.key_of(period, "run", r.id) for r in runs.only("id"))
-    if slot.name:
-        return tx.totals.get_all([Total.key_of(period, slot.scope, slot.name)])
-    return tx.totals.select(Total.objects.filter(period=period, scope=slot.scope))
+def _start_counters(tx: Transaction, change: Preview) -> None:
+    """Nothing was counted where no limit applied."""
+
+    def has_amount(config: Config, slot: Slot) -> bool:
+        applies = config.lookup(slot)
+        return applies is not None and applies.limit.amount is not None
+
+    begun = (s for s in change.slots if has_amount(change.new, s) and not has_amount(change.old, s))
+    counters.start(tx, (budget for slot in begun for budget in counters.budgets_under(tx, slot)))
 
 
 def _store_rates(change: Preview) -> None:

@@ -1,11 +1,11 @@
 """Raises: more room in one budget, until its window ends."""
 
-from budgets.accounting.balances import get_raisable_budget, total_key
+from budgets.accounting.balances import counter_key, get_raisable_budget
 from budgets.accounting.warnings import budget_data
 from budgets.approvals import lifecycle
 from budgets.models import Event, Raise
 from budgets.rules.actors import Actor
-from budgets.rules.amounts import add_to, show, to_text
+from budgets.rules.amounts import show, to_text
 from budgets.rules.errors import Rejected
 from budgets.rules.limits import Budget
 from budgets.rules.verdict import Balance
@@ -58,9 +58,7 @@ def undo(tx: Transaction, actor: Actor, raise_id: int) -> Raise:
 
 
 def _move(tx: Transaction, granted: Raise, amount: int) -> None:
-    total = tx.total(total_key(tx, granted.budget))
-    add_to(total.raised, {granted.unit: amount})
-    tx.totals.save(total)
+    tx.counters.save(tx.counter(counter_key(tx.periods, granted.budget))).raised += amount
 
 
 def _emit(tx: Transaction, type: str, summary: str, granted: Raise, actor: Actor) -> None:

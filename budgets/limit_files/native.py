@@ -9,17 +9,19 @@ from budgets.limit_files.nodes import Node
 from budgets.limit_files.values import (
     NOT_UNITS,
     Contents,
+    Limits,
     read_budget,
     read_names,
     read_rate,
     read_windows,
 )
 from budgets.rules.amounts import to_decimal
+from budgets.rules.labels import MAX_LABEL_VALUE, clean_label_name, label_id
 from budgets.rules.limits import SCOPES, Config, Limit, Slot
 from budgets.rules.windows import WINDOWS, clean_zone
 
 NAMED = {"scenarios": "scenario", "roles": "role"}
-SECTIONS = ("timezone", "budget", *NAMED, "rates")
+SECTIONS = ("timezone", "budget", *NAMED, "labels", "rates")
 
 _USUAL = Limit(None)
 
@@ -32,6 +34,8 @@ def read(root: Node) -> Contents:
         if section in sections:
             for name, windows in read_names(sections[section]).items():
                 limits |= read_windows(windows, scope, name, _USUAL)
+    if "labels" in sections:
+        limits |= _read_labels(sections["labels"])
     if not limits and not ("budget" in sections and sections["budget"].is_empty):
         raise root.error('sets no limit. To remove every limit, write "budget: {}"')
     zone, rates = sections.get("timezone"), sections.get("rates")
@@ -42,16 +46,38 @@ def read(root: Node) -> Contents:
     )
 
 
+def _read_labels(node: Node) -> Limits:
+    limits: Limits = {}
+    for text, label in node.mapping().items():
+        name, parts = label.check(clean_label_name, text), label.mapping(("each", "values"))
+        if "each" in parts:
+            limits |= read_windows(parts["each"], "label", name, _USUAL)
+        values = read_names(parts["values"], MAX_LABEL_VALUE) if "values" in parts else {}
+        for value, windows in values.items():
+            limits |= read_windows(windows, "label", label_id(name, value), _USUAL)
+    return limits
+
+
 def write(config: Config) -> str:
     """The file that `read` turns back into the same limits, zone and rates."""
     document: dict[str, Any] = {"timezone": config.timezone, "budget": {}}
     for slot in sorted(config.limits, key=_order):
-        section = document.setdefault(f"{slot.scope}s" if slot.name else "budget", {})
-        units = section.setdefault(slot.name or slot.scope, {}).setdefault(slot.window, _Inline())
+        windows = document
+        for key in _path_to(slot):
+            windows = windows.setdefault(key, {})
+        units = windows.setdefault(slot.window, _Inline())
         units[slot.unit] = _limit(slot.unit, config.limits[slot])
     rates = sorted(config.rates.items())
     document["rates"] = {model: _Inline(r.model_dump(exclude_none=True)) for model, r in rates}
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
+
+
+def _path_to(slot: Slot) -> list[str]:
+    """The keys under which a slot's windows stand."""
+    if slot.scope == "label":
+        name, _, value = slot.name.partition("=")
+        return ["labels", name, "values", value] if value else ["labels", name, "each"]
+    return [f"{slot.scope}s", slot.name] if slot.name else ["budget", slot.scope]
 
 
 def _order(slot: Slot) -> tuple[object, ...]:

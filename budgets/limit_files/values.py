@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
@@ -12,7 +13,7 @@ from budgets.limit_files.nodes import Node
 from budgets.rules.amounts import WHOLE_UNITS, read_typed, to_amount, to_text
 from budgets.rules.errors import Invalid
 from budgets.rules.limits import CHOICES, OPTIONS, SCOPES, Config, Limit, Slot
-from budgets.rules.names import clean_name, clean_unit
+from budgets.rules.names import MAX_NAME, clean_name, clean_unit
 from budgets.rules.rates import Rate
 from budgets.rules.windows import RUN_WINDOWS, WINDOWS
 
@@ -63,10 +64,10 @@ def read_fraction(node: Node) -> Decimal:
     return (Decimal(digits) / (100 if text.endswith("%") else 1)).normalize()
 
 
-def read_names(node: Node) -> dict[str, Node]:
+def read_names(node: Node, most: int = MAX_NAME) -> dict[str, Node]:
     found: dict[str, Node] = {}
     for key, child in node.mapping().items():
-        if (name := child.check(clean_name, key)) in found:
+        if (name := child.check(partial(clean_name, most=most), key)) in found:
             raise child.error("is given twice. Keep one")
         found[name] = child
     return found
@@ -75,7 +76,7 @@ def read_names(node: Node) -> dict[str, Node]:
 def read_budget(node: Node, usual: Limit) -> Limits:
     """The brain's limits and the two defaults. `usual` gives any option that is left out."""
     limits: Limits = {}
-    for scope, windows in node.mapping(SCOPES).items():
+    for scope, windows in node.mapping([scope for scope in SCOPES if scope != "label"]).items():
         limits |= read_windows(windows, scope, "", usual)
     return limits
 

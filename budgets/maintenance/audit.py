@@ -1,16 +1,23 @@
-"""Works every total out again from the rows behind it."""
+"""Works every total and counter out again from the rows behind it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from budgets.models import Entry, Period, Raise, Total, Turn
+from django.db.models import Q
+
+from budgets.accounting import counters
+from budgets.accounting.balances import counter_key, limits_of, total_key
+from budgets.models import DailySpend, Entry, PendingSpend, Period, Raise, Run, Total, Turn
 from budgets.models.ledger import FOREVER
 from budgets.rules.amounts import COUNTED_UNITS, DOLLAR_UNITS, ONE, Amounts, add_to, show
-from budgets.store.connections import snapshot
-from budgets.store.transaction import Transaction, read
+from budgets.rules.limits import Budget, Limit
+from budgets.store import rollups
+from budgets.store.transaction import Transaction, one_moment
 
+# Amounts, by the key of a total.
 Sums = defaultdict[str, Amounts]
+PLACE = ("at", "role", "scenario", "run", "labels")
 
 
 class WrongTotal(NamedTuple):
@@ -29,18 +36,19 @@ class WrongTotal(NamedTuple):
 
 def wrong_totals() -> list[WrongTotal]:
     """It reads one moment of the database, so it can run while turns go on."""
-    with snapshot():
-        tx = read()
-        counted = {"spent": _spent(tx), "reserved": _reserved(tx), "raised": _raised()}
+    with one_moment() as tx:
+        spent, pending = _spent(tx), _pending(tx)
         wrong: list[WrongTotal] = []
+        pruned = {}
         for total in Total.objects.iterator():
-            add_to(counted["spent"][total.key], total.pruned)
-            for column, sums in counted.items():
-                wrong += _compare(tx, total.key, column, getattr(total, column), sums)
-        for column, sums in counted.items():
-            for key in list(sums):
-                wrong += _compare(tx, key, column, {}, sums)
-        return wrong
+            pruned[total.key] = total.pruned
+            add_to(spent[total.key], total.pruned)
+            stored = total.spent
+            add_to(stored, pending.pop(total.key, {}))
+            wrong += _compare(tx, total.key, "spent", stored, spent[total.key])
+        for key in spent.keys() - pruned.keys():
+            wrong += _compare(tx, key, "spent", pending[key], spent[key])
+        return [*wrong, *_wrong_counters(tx, spent, pruned), *_wrong_daily_spend(tx)]
 
 
 def unreported_units(tx: Transaction) -> list[str]:
@@ -52,39 +60,105 @@ def unreported_units(tx: Transaction) -> list[str]:
 
 def _spent(tx: Transaction) -> Sums:
     sums: Sums = defaultdict(dict)
-    place = ("at", "role", "scenario", "run")
-    entries = Entry.objects.values_list(*place, "model", *DOLLAR_UNITS, "units", named=True)
-    for entry in entries.iterator():
-        amounts = {"usd": entry.usd, "usd_list": entry.usd_list, **entry.units}
-        for key in tx.total_keys(entry, entry.at, entry.model):
-            add_to(sums[key], amounts)
-    for turn in Turn.objects.values_list(*place, "opens_attempt", named=True).iterator():
+    for entry in _entries(Q()):
+        for key in tx.total_keys(entry, entry.at):
+            add_to(sums[key], _amounts_of(entry))
+    for turn in Turn.objects.values_list(*PLACE, "opens_attempt", named=True).iterator():
         amounts = {"turns": ONE, "attempts": ONE if turn.opens_attempt else 0}
         for key in tx.total_keys(turn, turn.at):
             add_to(sums[key], amounts)
     return sums
 
 
-def _reserved(tx: Transaction) -> Sums:
+def _entries(where: Q) -> Iterator[Any]:
+    columns = (*PLACE, *DOLLAR_UNITS, "units", "id", "restates")
+    return Entry.objects.filter(where).values_list(*columns, named=True).iterator()
+
+
+def _amounts_of(entry: Any) -> Amounts:
+    return {"usd": entry.usd, "usd_list": entry.usd_list, **entry.units}
+
+
+def _pending(tx: Transaction) -> Sums:
     sums: Sums = defaultdict(dict)
-    for turn in Turn.objects.filter(state=Turn.State.OPEN).iterator():
-        for key in tx.total_keys(turn, turn.at):
-            add_to(sums[key], turn.reserve)
+    for spend in rollups.spends_in(PendingSpend.objects.iterator()):
+        for key in tx.total_keys(spend, spend.last_at):
+            add_to(sums[key], spend.amounts)
     return sums
 
 
-def _raised() -> Sums:
-    sums: Sums = defaultdict(dict)
-    for granted in Raise.objects.filter(undone_at=None).iterator():
-        subject = ("run", granted.run) if granted.run else (granted.scope, granted.name)
-        add_to(sums[Total.key_of(granted.period, *subject)], {granted.unit: granted.amount})
+def _wrong_counters(
+    tx: Transaction, spent: Sums, pruned: dict[str, Amounts]
+) -> Iterator[WrongTotal]:
+    limits, reserved, raised = _limited_budgets(tx), counters.reserved_by_total(tx), _raised(tx)
+    tx.counters.want(*(counter_key(tx.periods, budget) for budget in limits))
+    left_out = _left_out(tx, limits)
+    for budget, limit in limits.items():
+        key, unit = total_key(tx, budget), budget.unit
+        counter = tx.counter(counter_key(tx.periods, budget))
+        figures = {
+            "the counter": (counter.spent, spent[key].get(unit, 0)),
+            "reserved": (counter.reserved, reserved[key].get(unit, 0)),
+            "raised": (counter.raised, raised[key].get(unit, 0)),
+        }
+        if budget in left_out:
+            # Pruned rows may have been written before the limit began or after.
+            stored, least = counter.left_out.get(limit.since, 0), left_out[budget]
+            most = least + max(pruned.get(key, {}).get(unit, 0), 0)
+            figures["what from_now leaves out"] = stored, min(max(stored, least), most)
+        for column, (stored, counted) in figures.items():
+            yield from _compare(tx, key, column, {unit: stored}, {unit: counted})
+
+
+def _limited_budgets(tx: Transaction) -> dict[Budget, Limit]:
+    budgets = [b for slot in tx.config.limits for b in counters.budgets_under(tx, slot)]
+    subjects = {(budget.scope, budget.name, budget.run) for budget in budgets}
+    capped = Run.objects.filter(state__in=Run.UNFINISHED, cap__isnull=False)
+    subjects.update(("scenario", *pair) for pair in capped.values_list("scenario", "id"))
+    tx.runs.want(*(run for _, _, run in subjects))
+    return {b: tiered.limit for each in sorted(subjects) for b, tiered in limits_of(tx, *each)}
+
+
+def _left_out(tx: Transaction, limits: dict[Budget, Limit]) -> dict[Budget, int]:
+    """For each `from_now` budget: the rows from before it began, with what has restated them."""
+    by_total = defaultdict(list)
+    for budget, limit in limits.items():
+        if limit.since and budget.unit not in COUNTED_UNITS:
+            by_total[total_key(tx, budget)].append(budget)
+    sums = {budget: 0 for budgets in by_total.values() for budget in budgets}
+    latest = max((limits[budget].since_row for budget in sums), default=0)
+    for entry in _entries(Q(id__lte=latest) | Q(restates__lte=latest)) if latest else ():
+        for key in tx.total_keys(entry, entry.at):
+            for budget in by_total.get(key, ()):
+                if (entry.restates or entry.id) <= limits[budget].since_row:
+                    sums[budget] += _amounts_of(entry).get(budget.unit, 0)
     return sums
+
+
+def _raised(tx: Transaction) -> Sums:
+    sums: Sums = defaultdict(dict)
+    open_periods = [FOREVER, *(period.key for period in tx.periods)]
+    for granted in Raise.objects.filter(undone_at=None, period__in=open_periods).iterator():
+        add_to(sums[total_key(tx, granted.budget)], {granted.unit: granted.amount})
+    return sums
+
+
+def _wrong_daily_spend(tx: Transaction) -> Iterator[WrongTotal]:
+    """A day's rows must add up to the brain's total. Version 1 kept no counts of turns in them."""
+    sums: Sums = defaultdict(dict)
+    for row in DailySpend.objects.iterator():
+        add_to(sums[Total.key_of(row.key.partition("\n")[0], "brain", "")], row.spent)
+    for total in Total.objects.filter(scope="brain", period__startswith="day"):
+        stored, whole = (
+            {unit: amount for unit, amount in amounts.items() if unit not in COUNTED_UNITS}
+            for amounts in (sums[total.key], total.spent)
+        )
+        yield from _compare(tx, total.key, "the sum of its parts", stored, whole)
 
 
 def _compare(
-    tx: Transaction, key: str, column: str, stored: Amounts, sums: Sums
+    tx: Transaction, key: str, column: str, stored: Amounts, counted: Amounts
 ) -> Iterator[WrongTotal]:
-    counted = sums.pop(key, {})
     period, scope, name = key.split("/", 2)
     for unit in sorted({*stored, *counted}):
         amounts = stored.get(unit, 0), counted.get(unit, 0)

@@ -3,20 +3,23 @@
 from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from budgets.approvals import lifecycle
-from budgets.models import Incident, Run
+from budgets.models import Incident, PendingSpend, Run
 from budgets.runs import states
 from budgets.runs.resuming import ROOM_AGAIN, review
-from budgets.store.transaction import Transaction, locked, read
+from budgets.store.transaction import Transaction, catch_up, locked, read
 from budgets.turns import busy_budgets, expiry
 
 # A card outlives its window by this much, so that a late answer is told what happened.
 CARD_GRACE = timedelta(minutes=10)
+ROLL_UP_AFTER = timedelta(seconds=2)
 
 
 def sweep() -> None:
     """Safe to run at any time and any number of times. It takes the lock only if there is work."""
+    _roll_up_if_due()
     while _has_work(read()):
         with locked() as tx:
             expiry.expire_due(tx)
@@ -29,6 +32,12 @@ def sweep() -> None:
             busy_budgets.tell_owners(tx)
             if tx.brain.review_due:
                 review(tx, ROOM_AGAIN)
+
+
+def _roll_up_if_due() -> None:
+    """Reports catch up by themselves. This keeps what they have to add up small."""
+    if PendingSpend.objects.filter(at__lt=timezone.now() - ROLL_UP_AFTER).exists():
+        catch_up()
 
 
 def _has_work(tx: Transaction) -> bool:

@@ -1,10 +1,10 @@
 """Prunes old rows. What they added to a total stays in it, and is noted there as pruned."""
 
+import collections
 import time
-from collections import Counter
 from datetime import datetime, timedelta
 
-from budgets.models import Entry, Event, Payload, Run, Turn
+from budgets.models import Counter, Entry, Event, Payload, Period, Run, Turn
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import Amounts, add_to
 from budgets.rules.errors import Invalid
@@ -12,6 +12,7 @@ from budgets.store.transaction import Transaction, locked, read
 
 BATCH = 500
 MAX_DAYS = 36_500
+COUNTERS_OUTLIVE_BY = timedelta(days=1)
 
 
 def check_days(days: int) -> None:
@@ -27,13 +28,13 @@ def keep_for(tx: Transaction, actor: Actor, days: int) -> None:
         tx.emit(Event.Type.RETENTION_CHANGED, summary, {"before": was, "after": days}, actor)
 
 
-def prune(days: int | None = None) -> Counter[str]:
+def prune(days: int | None = None) -> collections.Counter[str]:
     """Returns how many rows of each kind went. The lock is held for one small batch at a time."""
     tx = read()
     days = tx.brain.retention_days if days is None else days
     check_days(days)
     cutoff = tx.now - timedelta(days=days)
-    counts: Counter[str] = Counter()
+    counts: collections.Counter[str] = collections.Counter()
     for kind, prune_some in (
         ("ledger rows", _entries),
         ("turns", _turns),
@@ -47,12 +48,24 @@ def prune(days: int | None = None) -> Counter[str]:
             if count < BATCH:
                 break
             time.sleep(0.01)
+    _drop_past_counters()
     return counts
+
+
+def _drop_past_counters() -> None:
+    """Only a window that is still open is ever checked. The totals keep the past."""
+    tx = read()
+    past = Period.objects.filter(end__lt=tx.now - COUNTERS_OUTLIVE_BY).values("key")
+    while keys := list(
+        Counter.objects.filter(period__in=past).values_list("key", flat=True)[:BATCH]
+    ):
+        with locked():
+            Counter.objects.filter(key__in=keys).delete()
 
 
 def _entries(tx: Transaction, cutoff: datetime) -> int:
     entries = list(Entry.objects.filter(at__lt=cutoff).order_by("at")[:BATCH])
-    _note(tx, [(tx.total_keys(e, e.at, e.model), e.amounts) for e in entries])
+    _note(tx, [(tx.total_keys(e, e.at), e.amounts) for e in entries])
     return Entry.objects.filter(id__in=[entry.id for entry in entries]).delete()[0]
 
 
@@ -63,7 +76,7 @@ def _turns(tx: Transaction, cutoff: datetime) -> int:
     return Turn.objects.filter(id__in=[turn.id for turn in turns]).delete()[0]
 
 
-def _note(tx: Transaction, rows: list[tuple[tuple[str, ...], Amounts]]) -> None:
+def _note(tx: Transaction, rows: list[tuple[list[str], Amounts]]) -> None:
     tx.totals.want(*(key for keys, _ in rows for key in keys))
     for keys, amounts in rows:
         for key in keys:

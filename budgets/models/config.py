@@ -13,7 +13,7 @@ class Brain(models.Model):
     retention_days = models.IntegerField(default=365)
     # A fresh id, not a counter: a number could be cached from a transaction that rolled back.
     revision = models.TextField(default=new_id)
-    # Likewise fresh whenever a total, a share or a run changes.
+    # Likewise fresh whenever a counter or a run changes.
     stamp = models.TextField(default=new_id)
     # Goes up with every decision that could let a waiting caller go on, or end its wait.
     decisions = models.BigIntegerField(default=0)
@@ -85,6 +85,8 @@ class Key(models.Model):
     # What it may call through the gateway. An empty list allows any. A model may hold a *.
     allowed_providers = models.JSONField(default=list)
     allowed_models = models.JSONField(default=list)
+    # Pinned: all its work gets these, and cannot name other values.
+    labels = models.JSONField(default=dict)
 
     class Meta:
         constraints = [

@@ -1,4 +1,4 @@
-"""Turns, the ledger's rows, and the sums kept beside them.
+"""Turns, and the rows of the ledger.
 
 These tables are written on every turn. They refer to each other by plain names, with no foreign
 keys to check, and an empty name means "none".
@@ -9,7 +9,6 @@ from django.db import models
 from budgets.rules.amounts import COUNTED_UNITS, ONE, Amounts
 
 FOREVER = "ever"
-LEADERS = "leaders"
 
 
 class Period(models.Model):
@@ -22,47 +21,6 @@ class Period(models.Model):
 
     class Meta:
         indexes = [models.Index(name="period_by_start", fields=["window", "start"])]
-
-
-class Total(models.Model):
-    """The sums of the brain, a role, a scenario, a run or a model in one period, by unit."""
-
-    key = models.TextField(primary_key=True)
-    period = models.TextField(editable=False)
-    scope = models.TextField(editable=False)
-    name = models.TextField()
-    spent = models.JSONField(default=dict)
-    reserved = models.JSONField(default=dict)
-    raised = models.JSONField(default=dict)
-    # The part of `spent` whose ledger rows are gone.
-    pruned = models.JSONField(default=dict)
-    # Small notes by "kind:unit": the latest stop, the limit that a warning was given for, and
-    # what a `from_now` limit leaves out. The brain's total of a past period also has its LEADERS.
-    marks = models.JSONField(default=dict)
-
-    class Meta:
-        indexes = [models.Index(name="total_by_period", fields=["period", "scope"])]
-
-    @staticmethod
-    def key_of(period: str, scope: str, name: str) -> str:
-        return f"{period}/{scope}/{name}"
-
-
-class Share(models.Model):
-    """One day's spend of a role in a scenario on a model, to say who spent a budget."""
-
-    key = models.TextField(primary_key=True)
-    day = models.DateTimeField(editable=False)
-    role = models.TextField(editable=False)
-    scenario = models.TextField(editable=False)
-    model = models.TextField()
-    spent = models.JSONField(default=dict)
-
-    class Meta:
-        indexes = [
-            models.Index(name="share_by_role", fields=["role", "day"]),
-            models.Index(name="share_by_scenario", fields=["scenario", "day"]),
-        ]
 
 
 class Session(models.Model):
@@ -114,6 +72,7 @@ class Turn(models.Model):
     covered_by = models.TextField(default="")
     # Its reservation has had one of its sub-agents refused, so its end may let that work go on.
     blocks_sub_agent = models.BooleanField(default=False)
+    labels = models.JSONField(default=dict)
 
     class Meta:
         indexes = [
@@ -190,13 +149,16 @@ class Entry(models.Model):
     fitted_cap = models.BigIntegerField(null=True)
     # For a correction or a late settlement: the first row that was written for the same spend.
     restates = models.BigIntegerField(null=True)
+    labels = models.JSONField(default=dict)
+    # The `set_id` of its labels.
+    label_set = models.TextField(default="")
 
     class Meta:
         indexes = [
             models.Index(name="entry_by_time", fields=["at"]),
             *(
                 models.Index(name=f"entry_by_{column}", fields=[column, "at"])
-                for column in ("role", "scenario", "run", "model")
+                for column in ("role", "scenario", "run", "model", "label_set")
             ),
             models.Index(name="entry_estimates", fields=["at"], condition=models.Q(estimate=True)),
             models.Index(

@@ -58,6 +58,8 @@ class Run(models.Model):
     allowance = models.JSONField(default=dict)
     # While it is running: from when on it is left out of lists, unless it does something more.
     idle_at = models.DateTimeField(null=True)
+    # Its turns inherit these.
+    labels = models.JSONField(default=dict)
 
     class Meta:
         indexes = [

@@ -1,13 +1,13 @@
 """How a limit would have fared against past spend. A dry run shows this."""
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
+from budgets.accounting.balances import total_subject
 from budgets.models import Period, Run, Total
 from budgets.models.ledger import FOREVER
-from budgets.reports import leaders
 from budgets.reports.timelines import PAST, recent_totals
 from budgets.reports.top_spenders import spent_in
-from budgets.rules.amounts import show
+from budgets.rules.amounts import DOLLAR_UNITS, show
 from budgets.rules.limits import Budget, Slot
 from budgets.rules.windows import FOLLOWS, RUN_WINDOWS
 from budgets.store.transaction import Transaction
@@ -30,11 +30,9 @@ def backtest(tx: Transaction, slot: Slot, amount: int) -> str:
 
 
 def _with_own_limit(tx: Transaction, default: Slot) -> set[str]:
-    return {
-        name
-        for scope, name, window, unit in tx.config.limits
-        if name and (scope, "", window, unit) == default
-    }
+    """The names under which the totals of those that do not inherit a default are kept."""
+    own = (slot for slot in tx.config.limits if slot != default and slot.default == default)
+    return {total_subject(Budget(*slot))[1] for slot in own}
 
 
 def _periods_reaching(tx: Transaction, slot: Slot, amount: int) -> int:
@@ -42,13 +40,16 @@ def _periods_reaching(tx: Transaction, slot: Slot, amount: int) -> int:
         totals = recent_totals(tx, Budget(*slot))
         return sum(total.spent.get(slot.unit, 0) >= amount for total in totals)
     past = recent_totals(tx, Budget("brain", "", slot.window))
-    others = _with_own_limit(tx, slot)
-    known = {total.period: leaders.reach(total, slot, amount, others) for total in past}
-    unknown = [period for period, reached in known.items() if reached is None]
-    under = Total.objects.filter(period=OuterRef("key"), scope=slot.scope).exclude(name__in=others)
-    reaching = under.alias(amount=spent_in(slot.unit)).filter(amount__gte=amount)
-    found = Period.objects.filter(Exists(reaching), key__in=unknown).count()
-    return found + sum(map(bool, known.values()))
+    scope, _ = total_subject(Budget(*slot))
+    under = Total.objects.filter(period=OuterRef("key"), scope=scope)
+    under = under.exclude(name__in=_with_own_limit(tx, slot))
+    if slot.unit in DOLLAR_UNITS:
+        # The list price is never below the metered one, and has an index.
+        reaching = under.filter(Q(usd_list__gte=amount), Q((f"{slot.unit}__gte", amount)))
+    else:
+        reaching = under.alias(amount=spent_in(slot.unit)).filter(amount__gte=amount)
+    periods = Period.objects.filter(key__in=[total.period for total in past])
+    return periods.filter(Exists(reaching)).count()
 
 
 def _runs_reaching(tx: Transaction, slot: Slot, amount: int) -> tuple[int, int]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from budgets.accounting.balances import total_subject
 from budgets.models import Period, Run, Total
 from budgets.models.ledger import FOREVER
 from budgets.rules.amounts import DOLLAR_UNITS, ONE
@@ -66,7 +67,7 @@ def daily_rates(tx: Transaction, budgets: list[Budget]) -> list[int]:
 
 def key_in(budget: Budget, period: str) -> str:
     """The key of the total that counts a budget's spend in any period."""
-    return Total.key_of(period, *(("run", budget.run) if budget.run else budget[:2]))
+    return Total.key_of(period, *total_subject(budget))
 
 
 def spent_during(tx: Transaction, budget: Budget, period: str) -> int:

@@ -1,28 +1,23 @@
-"""Every budget with a limit, fullest first. Thousands are ranked without loading them as models."""
+"""Every budget with a limit, fullest first. Thousands are ranked from their counters alone."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from django.db.models import TextField
-from django.db.models.functions import Cast
-from pydantic_core import from_json
-
-from budgets.accounting.balances import balance_of, left_out_mark, total_key
-from budgets.models import Run, Total
+from budgets.accounting.balances import Subject, balance_of, counter_key, limits_of
+from budgets.models import Counter, Run
 from budgets.reports import status
 from budgets.rules.limits import SCOPES, Budget, Limit
 from budgets.rules.verdict import Balance
-from budgets.rules.windows import RUN_WINDOWS, SHARED_WINDOWS
+from budgets.rules.windows import RUN_WINDOWS
+from budgets.store import bulk_sql
 from budgets.store.transaction import Transaction
 
 RUNS_PER_STATE = 50
 
 # How full it is, then the fields of a budget.
 Ranked = tuple[float, str, str, str, str, str]
-
-_NOTHING = ("{}",) * 4
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ def fullest(tx: Transaction, search: Search) -> Ranking:
 
 def balances(tx: Transaction, ranked: list[Ranked]) -> list[Balance]:
     budgets = [Budget(*row[1:]) for row in ranked]
-    tx.totals.want(*(total_key(tx, budget) for budget in budgets))
+    tx.counters.want(*(counter_key(tx.periods, budget) for budget in budgets))
     return [balance for budget in budgets if (balance := balance_of(tx, budget))]
 
 
@@ -68,40 +63,27 @@ def _fullness(taken: int, limit: int) -> float:
 
 
 def _of(tx: Transaction, scope: str, search: Search) -> Iterator[Ranked]:
-    limited = {slot.window for slot in tx.config.limits if slot.scope == scope}
-    windows = [w for w in SHARED_WINDOWS if w in limited and search.window in ("", w)]
-    if not windows:
+    if not any(slot.scope == scope for slot in tx.config.limits):
         return
-    sums = {window: _sums(tx.periods.key(window), scope) for window in windows}
     wanted = search.text.casefold()
-    for name in [""] if scope == "brain" else status.names(tx, scope):
-        if wanted in (name or scope).casefold():
-            for (window, unit), (limit, _) in tx.config.limits_of(scope, name).items():
-                if window in sums:
-                    spent, reserved, raised = _read(sums[window].get(name, _NOTHING), unit, limit)
-                    effective = (limit.amount or 0) + raised
-                    if not search.only or search.wants(limit, effective, spent, raised):
-                        yield _fullness(spent + reserved, effective), scope, name, window, unit, ""
+    limits = {
+        counter_key(tx.periods, budget): (budget, limit)
+        for name in ([""] if scope == "brain" else status.names(tx, scope))
+        if wanted in (name or scope).casefold()
+        for budget, (limit, _) in limits_of(tx, scope, name)
+        if search.window in ("", budget.window)
+    }
+    columns = ("key", "spent", "reserved", "raised", "left_out")
+    counters = {row[0]: row for row in bulk_sql.load_values(Counter, columns, "key", list(limits))}
+    at_zero: list[Any] = ["", 0, 0, 0, {}]
+    for key, (budget, limit) in limits.items():
+        _, spent, reserved, raised, left_out = counters.get(key, at_zero)
+        spent, effective = spent - left_out.get(limit.since, 0), (limit.amount or 0) + raised
+        if search.wants(limit, effective, spent, raised):
+            yield _fullness(spent + reserved, effective), *budget
 
 
-def _sums(period: str, scope: str) -> dict[str, tuple[Any, ...]]:
-    """As JSON text, of which little is ever parsed."""
-    columns = (Cast(column, TextField()) for column in ("spent", "reserved", "raised", "marks"))
-    rows = Total.objects.filter(period=period, scope=scope).values_list("name", *columns)
-    return {row[0]: row[1:] for row in rows}
-
-
-def _read(columns: tuple[Any, ...], unit: str, limit: Limit) -> tuple[int, int, int]:
-    spent, reserved, raised, marks = columns
-    left_out = from_json(marks).get(left_out_mark(unit, limit), 0) if limit.since else 0
-    return (
-        max(from_json(spent).get(unit, 0) - left_out, 0),
-        0 if reserved == "{}" else from_json(reserved).get(unit, 0),
-        0 if raised == "{}" else from_json(raised).get(unit, 0),
-    )
-
-
-def _runs(tx: Transaction, search: Search) -> tuple[list[status.Subject], bool]:
+def _runs(tx: Transaction, search: Search) -> tuple[list[Subject], bool]:
     """The newest active runs, of which there can be any number."""
     if search.scope not in ("", "run") or search.window not in ("", *RUN_WINDOWS):
         return [], False

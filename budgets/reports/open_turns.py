@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 
 from budgets.models import Period, Turn
+from budgets.reports import whose
 from budgets.rules.amounts import Amounts, show
 from budgets.rules.limits import Budget
 
@@ -16,10 +17,7 @@ def open_turns() -> QuerySet[Turn]:
 def holding(budget: Budget, period: Period | None) -> list[Turn]:
     """The open turns that have reserved some of a budget, the largest first."""
     turns = open_turns().filter(at__gte=period.start) if period else open_turns()
-    if budget.run:
-        turns = turns.filter(run=budget.run)
-    elif budget.scope != "brain":
-        turns = turns.filter(**{budget.scope: budget.name})
+    turns = turns.filter(whose.turns_of(budget))
     holders = [turn for turn in turns if turn.reserve.get(budget.unit)]
     return sorted(holders, key=lambda turn: -turn.reserve[budget.unit])
 

@@ -6,27 +6,40 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from budgets import keys
-from budgets.accounting.balances import balances_in, limits_of, total_key
+from budgets.accounting.balances import (
+    Subject,
+    balances_in,
+    counter_key,
+    counter_of,
+    limits_of,
+)
 from budgets.approvals import incidents
-from budgets.models import Key, Run, Total
+from budgets.models import Counter, Key, Run, Total
 from budgets.models.ledger import FOREVER
 from budgets.rules.amounts import to_text
 from budgets.rules.errors import Invalid
+from budgets.rules.labels import label_id
 from budgets.rules.verdict import Balance
 from budgets.rules.windows import WINDOWS
-from budgets.store.transaction import Transaction
-
-# The brain, a role or a scenario, as (scope, name, ""), or a run, as ("scenario", name, id).
-Subject = tuple[str, str, str]
+from budgets.store.transaction import Transaction, catch_up
 
 PAGE_SUBJECTS = 200
+# A label may have any number of values, so lists have only the latest that inherit a limit.
+RECENT_VALUES = 200
 
 
 def names(tx: Transaction, scope: str) -> list[str]:
-    """The roles or scenarios that have been seen, have a limit, or are frozen."""
-    seen = Total.objects.filter(period=FOREVER, scope=scope).values_list("name", flat=True)
-    named = (slot[1] for slot in (*tx.config.limits, *tx.rules.frozen) if slot[0] == scope)
-    return sorted({*seen, *named} - {""})
+    """The roles, scenarios or label values that have been seen, have a limit, or are frozen."""
+    catch_up()
+    named = {slot[1] for slot in (*tx.config.limits, *tx.rules.frozen) if slot[0] == scope}
+    if scope != "label":
+        seen = Total.objects.filter(period=FOREVER, scope=scope).values_list("name", flat=True)
+        return sorted({*seen, *named} - {""})
+    for label in named & tx.config.limited_labels:
+        latest = Total.objects.filter(scope=label, last_at__isnull=False).order_by("-last_at")
+        values = latest.values_list("name", flat=True)[:RECENT_VALUES]
+        named.update(label_id(label, value) for value in values)
+    return sorted(named - tx.config.limited_labels)
 
 
 def subjects(
@@ -46,7 +59,7 @@ def _shared_subjects(
     found: list[Subject] = []
     if not run:
         found += [("brain", "", "")] if scope in ("", "brain") and not name else []
-        for kind in ("role", "scenario"):
+        for kind in ("label", "role", "scenario"):
             if scope == kind and name:
                 found.append((kind, name, ""))
             elif scope in ("", kind):
@@ -68,13 +81,24 @@ def _runs(tx: Transaction, scope: str, name: str, run: str, own: Key | None) -> 
 def balances(tx: Transaction, subjects: Iterable[Subject]) -> list[Balance]:
     """The budgets of many subjects, in a fixed number of queries."""
     subjects = list(subjects)
-    for run in tx.runs.get_all(run for _, _, run in subjects):
-        tx.totals.want(Total.key_of(FOREVER, "run", run.id))
+    runs = tx.runs.get_all(run for _, _, run in subjects)
+    for run in runs:
+        tx.counters.want(Counter.key_of("usd", Total.key_of(FOREVER, "run", run.id)))
     for subject in subjects:
-        tx.totals.want(*(total_key(tx, budget) for budget, _ in limits_of(tx, *subject)))
+        tx.counters.want(*(counter_key(tx.periods, b) for b, _ in limits_of(tx, *subject)))
     found = [s for subject in subjects for s in sorted(balances_in(tx, *subject), key=_order)]
+    ended = {run.id for run in runs if run.has_ended}
+    for balance in found:
+        if balance.budget.run in ended:
+            recount(tx, balance)
     tx.incidents.want(*(incidents.latest_id(tx, balance) for balance in found))
     return found
+
+
+def recount(tx: Transaction, balance: Balance) -> None:
+    """A limit that was set after a run ended has no counter for it, so take the run's total."""
+    spent = tx.total(balance.total_key).spent.get(balance.budget.unit, 0)
+    balance.spent = max(spent - counter_of(tx, balance).left_out.get(balance.limit.since, 0), 0)
 
 
 def page(

@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from django.db.models import Case, Count, FloatField, IntegerField, Q, QuerySet, Sum, When
+from django.db.models import Case, Count, FloatField, IntegerField, QuerySet, Sum, When
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
-from budgets.models import Entry, Period, Total, Turn
+from budgets.models import Entry, Period, Raise, Total, Turn
+from budgets.reports import whose
 from budgets.reports.forecasts import DAY, key_in, roughly, spent_during
 from budgets.rules.amounts import COUNTED_UNITS, DOLLAR_UNITS, ONE
 from budgets.rules.limits import Budget
@@ -69,6 +70,16 @@ def past_windows(tx: Transaction, budget: Budget) -> list[tuple[Period, Total]]:
     return [(period, tx.total(key_in(budget, period.key))) for period in periods]
 
 
+def raises_in(budget: Budget, periods: list[Period]) -> list[int]:
+    """By how much the budget was raised in each period."""
+    keys = [period.key for period in periods]
+    raised = dict.fromkeys(keys, 0)
+    granted = Raise.objects.filter(**budget._asdict(), period__in=keys, undone_at=None)
+    for period, amount in granted.values_list("period", "amount"):
+        raised[period] += amount
+    return list(raised.values())
+
+
 def recent_totals(tx: Transaction, budget: Budget) -> list[Total]:
     """Idle windows are not stored, so the past ones can reach further back than `PAST` says."""
     span = DAY * {"day": 1, "week": 7, "month": 30.5}[budget.window] * PAST[budget.window]
@@ -101,20 +112,18 @@ def _from_totals(tx: Transaction, budget: Budget, starts: list[datetime]) -> lis
 
 def _from_ledger(budget: Budget, starts: list[datetime]) -> tuple[list[int], int]:
     """Each slice's spend, and how many of the first slices could not be read."""
-    whose = Q(run=budget.run) if budget.run else Q()
-    if not budget.run and budget.scope != "brain":
-        whose = Q(**{budget.scope: budget.name})
     is_counted = budget.unit in COUNTED_UNITS
+    own = whose.turns_of(budget) if is_counted else whose.entries_of(budget)
     rows: QuerySet[Any] = Turn.objects.all() if is_counted else Entry.objects.all()
     # Turns are not indexed by role or scenario, so everyone's count toward the bound.
-    scanned = rows if is_counted and not budget.run else rows.filter(whose)
+    scanned = rows if is_counted and not budget.run else rows.filter(own)
     times = scanned.filter(at__gte=starts[0]).order_by("-at").values_list("at", flat=True)
     unread = sum(bisect_right(starts, at) for at in times[MOST_ROWS : MOST_ROWS + 1])
     if unread == len(starts):
         return [0] * unread, unread
     last = len(starts) - 1
     earlier = (When(at__lt=starts[place + 1], then=place) for place in range(unread, last))
-    rows = rows.filter(whose, at__gte=starts[unread])
+    rows = rows.filter(own, at__gte=starts[unread])
     slices = rows.annotate(slice=Case(*earlier, default=last, output_field=IntegerField()))
     sums = dict(slices.values_list("slice").annotate(amount=_sum_of(budget.unit)))
     return [int(sums.get(place) or 0) for place in range(len(starts))], unread

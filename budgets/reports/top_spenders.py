@@ -1,16 +1,18 @@
 """Who spent the most of a budget, and how fast it is going."""
 
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from django.db.models import FloatField, Func, QuerySet, Sum
+from django.db.models import F, FloatField, Func, Q, QuerySet, Sum
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
-from budgets.models import Entry, Period, Share, Total, Turn
+from budgets.models import DailySpend, Entry, Period, Total, Turn
 from budgets.models.ledger import FOREVER
-from budgets.rules.amounts import COUNTED_UNITS
+from budgets.reports import whose
+from budgets.rules.amounts import BUILT_IN_UNITS, COUNTED_UNITS
 from budgets.rules.limits import Budget
+from budgets.store.transaction import catch_up
 
 RATE_SPAN = timedelta(hours=1)
 RATE_ROWS = 200
@@ -25,13 +27,16 @@ class Spender(NamedTuple):
 
 
 def spent_in(unit: str) -> Func:
-    """A unit of a row's `spent`, to sort and sum by. As a float it is for display alone."""
-    return Cast(KeyTextTransform(unit, "spent"), FloatField())
+    """A unit of some `Sums`, to sort and sum by. As a float it is for display alone."""
+    column = unit if unit in BUILT_IN_UNITS else KeyTextTransform(unit, "other_units")
+    return Cast(column, FloatField())
 
 
 def ranked(period: str, scope: str, unit: str = "usd") -> QuerySet[Total]:
-    """The totals of every role, scenario or model in a period, largest first."""
-    totals = Total.objects.filter(period=period, scope=scope).alias(amount=spent_in(unit))
+    """A period's totals of every role, scenario or value of a label, largest first."""
+    catch_up()
+    amount = F(unit) if unit in BUILT_IN_UNITS else spent_in(unit)
+    totals = Total.objects.filter(period=period, scope=scope).alias(amount=amount)
     return totals.filter(amount__gt=0).order_by("-amount", "name")
 
 
@@ -45,24 +50,21 @@ def top_spenders(budget: Budget, period: Period | None, most: int = 3) -> list[S
     if budget.run:
         return _in_run(budget.run, period, unit)[:most]
     by = "scenario" if budget.scope == "role" else "role"
-    shares = Share.objects.filter(**{budget.scope: budget.name}).exclude(**{by: ""})
-    shares = shares.filter(day__gte=period.start, day__lt=period.end) if period else shares
-    sums = shares.values_list(by).annotate(amount=Sum(spent_in(unit))).filter(amount__gt=0)
+    catch_up()
+    days = DailySpend.objects.filter(whose.daily_spend_of(budget)).exclude(**{by: ""})
+    days = days.filter(day__gte=period.start, day__lt=period.end) if period else days
+    sums = days.values_list(by).annotate(amount=Sum(spent_in(unit))).filter(amount__gt=0)
     return [Spender(by, name, int(sum), unit) for name, sum in sums.order_by("-amount")[:most]]
 
 
 def hourly_rate(budget: Budget, now: datetime) -> int:
     """How much of a budget's unit went per hour, judged by the latest rows of the last hour."""
-    where: dict[str, Any] = {"at__gt": now - RATE_SPAN}
-    if budget.run:
-        where["run"] = budget.run
-    elif budget.scope != "brain":
-        where[budget.scope] = budget.name
+    recent = Q(at__gt=now - RATE_SPAN)
     if budget.unit in COUNTED_UNITS:
-        turns = Turn.objects.filter(**where).only("at", "opens_attempt")
+        turns = Turn.objects.filter(recent, whose.turns_of(budget)).only("at", "opens_attempt")
         rows = [(turn.at, turn.counted) for turn in turns.order_by("-at")[:RATE_ROWS]]
     else:
-        entries = Entry.objects.filter(**where).order_by("-at")
+        entries = Entry.objects.filter(recent, whose.entries_of(budget)).order_by("-at")
         found = entries.values_list("at", "usd", "usd_list", "units")[:RATE_ROWS]
         rows = [(at, {"usd": usd, "usd_list": listed, **units}) for at, usd, listed, units in found]
     if not rows:

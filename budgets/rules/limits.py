@@ -7,11 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from budgets.rules.errors import Invalid, at_field, suggestion
+from budgets.rules.labels import clean_label_id
 from budgets.rules.names import clean_id, clean_name, clean_unit
 from budgets.rules.rates import Rate
 from budgets.rules.windows import RUN_WINDOWS, clean_window
 
-SCOPES = ("brain", "scenario", "role")
+SCOPES = ("brain", "scenario", "role", "label")
 CHOICES = {
     "ceiling": ("hard", "soft"),
     "resume": ("auto", "manual"),
@@ -31,6 +32,8 @@ class Limit:
     counts: str = "window"
     # Names the starting point of a `from_now` limit. It is given when the limit is stored.
     since: str = field(default="", compare=False)
+    # The id of the ledger's latest row at that point.
+    since_row: int = field(default=0, compare=False)
 
     def __post_init__(self) -> None:
         if not (self.warn_at.is_finite() and 0 < self.warn_at <= 1):
@@ -46,7 +49,10 @@ class Limit:
 
 
 class Slot(NamedTuple):
-    """Where a limit is set. No name means the brain itself, or the default for the scope."""
+    """Where a limit is set. No name means the brain itself, or the default for the scope.
+
+    A label's name is "customer=acme" for one value, and "customer" for the default of each value.
+    """
 
     scope: str
     name: str
@@ -55,14 +61,15 @@ class Slot(NamedTuple):
 
     @property
     def default(self) -> "Slot":
-        return self._replace(name="")
+        return self._replace(name=default_name(self.scope, self.name))
 
     @property
     def tier(self) -> str:
-        return self.scope if self.name or self.scope == "brain" else "default"
+        is_default = self.scope != "brain" and self.name == default_name(self.scope, self.name)
+        return "default" if is_default else self.scope
 
     def __str__(self) -> str:
-        who = f"default for each {self.scope}" if self.tier == "default" else None
+        who = f"default for each {self.name or self.scope}" if self.tier == "default" else None
         return f"{who or subject(self.scope, self.name)}, {self.window}, {self.unit}"
 
 
@@ -89,12 +96,17 @@ class Budget(NamedTuple):
         return f"{self.subject}, {self.window}, {self.unit}"
 
 
+def default_name(scope: str, name: str) -> str:
+    """The name of the slot whose limits this name inherits."""
+    return name.partition("=")[0] if scope == "label" else ""
+
+
 def subject(scope: str, name: str) -> str:
     return "brain" if scope == "brain" else f"{scope} {name}"
 
 
 class Tiered(NamedTuple):
-    """A limit, and the tier that answered: brain, scenario, role, default, or a run's cap."""
+    """A limit, and the tier that set it: one of SCOPES, "default", or a run's "cap"."""
 
     limit: Limit
     tier: str
@@ -116,13 +128,19 @@ class Config:
 
     def limits_of(self, scope: str, name: str) -> Mapping[tuple[str, str], Tiered]:
         """The limits with an amount that apply to one name, by window and unit."""
-        return self._merged.get((scope, name), self._merged.get((scope, ""), {}))
+        own = self._merged.get((scope, name))
+        return self._merged.get((scope, default_name(scope, name)), {}) if own is None else own
+
+    @cached_property
+    def limited_labels(self) -> frozenset[str]:
+        """The names of the labels that have a limit, on each value or on one."""
+        return frozenset(slot.default.name for slot in self.limits if slot.scope == "label")
 
     @cached_property
     def _merged(self) -> dict[tuple[str, str], dict[tuple[str, str], Tiered]]:
         merged: dict[tuple[str, str], dict[tuple[str, str], Tiered]] = {}
-        for slot, limit in sorted(self.limits.items(), key=lambda item: bool(item[0].name)):
-            own = merged.setdefault(slot[:2], dict(merged.get((slot.scope, ""), {})))
+        for slot, limit in sorted(self.limits.items(), key=lambda item: item[0] != item[0].default):
+            own = merged.setdefault(slot[:2], dict(merged.get(slot.default[:2], {})))
             if limit.amount is None:
                 own.pop(slot[2:], None)
             else:
@@ -135,9 +153,11 @@ def clean_scope(scope: str, name: str | None, *, needs_name: bool = True) -> tup
         raise Invalid(f'"{scope[:60]}" is unknown. {suggestion(scope[:60], SCOPES)}', field="scope")
     if scope == "brain" and name:
         raise Invalid("the brain has no id", field="id")
-    if scope != "brain" and needs_name and not name:
+    if not name and (scope == "label" or (scope != "brain" and needs_name)):
         raise Invalid(f"say which {scope}", field="id")
     with at_field("id"):
+        if name and scope == "label":
+            return scope, clean_label_id(name, needs_value=needs_name)
         return scope, clean_name(name) if name else ""
 
 

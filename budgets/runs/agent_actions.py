@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from budgets import keys
+from budgets.accounting import counters
 from budgets.models import Key, Payload, Run
 from budgets.rules.amounts import show
 from budgets.rules.errors import Rejected
+from budgets.rules.limits import Budget
 from budgets.runs import payloads, states
 from budgets.store.transaction import Transaction
 
@@ -90,8 +92,9 @@ def take_up(
     if run.state == Run.State.READY:
         if key.roles and not run.role:
             run.role = key.roles[0]
-        if run.cap is None and not run.has_turns:
+        if run.cap is None and cap is not None and not run.has_turns:
             run.cap = cap
+            counters.start(tx, [Budget("scenario", run.scenario, "run", "usd", run.id)])
         states.take_up(tx, run, runner, lease_seconds)
     elif run.state != Run.State.RUNNING or run.runner != runner:
         raise Rejected("not_ready", f'Run "{run.id}" is {run.state}, not ready.')

@@ -2,7 +2,7 @@
 
 from django.db.models import Q
 
-from budgets.accounting.balances import Need, blocking_budgets, frozen_subjects
+from budgets.accounting.balances import Need, blocking_budgets, frozen_subjects, want_counters
 from budgets.approvals import agent_requests, incidents, lifecycle
 from budgets.models import Incident, Request, Run
 from budgets.rules.actors import NOBODY, Actor
@@ -26,7 +26,7 @@ def review(tx: Transaction, why: str, *, raised_from_card: Budget | None = None)
     runs = tx.runs.select(paused.order_by("created_at", "id"))
     runs = [run for run in runs if not run.manual or prompt in run.blocked_by]
     for run in runs:
-        tx.totals.want(*tx.total_keys(Need(**run.need), tx.now))
+        want_counters(tx, Need(**run.need))
     for run in runs:
         recheck(tx, run, why)
 
@@ -51,9 +51,9 @@ def _review_incidents(tx: Transaction, why: str) -> None:
         Q(period_end=None) | Q(period_end__gt=tx.now),
     )
     found = tx.incidents.select(in_force)
+    tx.runs.want(*(incident.need["run"] for incident in found))
     for incident in found:
-        tx.runs.want(incident.need["run"])
-        tx.totals.want(*tx.total_keys(Need(**incident.need), tx.now))
+        want_counters(tx, Need(**incident.need))
     for incident in found:
         balance = incidents.balance_behind(tx, incident)
         if incident.muted_up_to is not None:

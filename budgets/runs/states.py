@@ -4,8 +4,7 @@ from datetime import datetime, timedelta
 
 from budgets.accounting.balances import Need
 from budgets.approvals import lifecycle
-from budgets.models import Event, Incident, Request, Run, Total
-from budgets.models.ledger import FOREVER
+from budgets.models import Event, Incident, Request, Run
 from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.amounts import Amounts
 from budgets.rules.errors import Rejected
@@ -37,7 +36,7 @@ def begin(tx: Transaction, run: Run) -> Run:
     run.created_at, run.revision = tx.now, 0
     if run.scenario:
         # Lists the scenario among those seen, even if none of its turns is ever admitted.
-        tx.totals.save(tx.total(Total.key_of(FOREVER, "scenario", run.scenario)))
+        tx.note_spend(Need("", run.scenario), tx.now, {})
     _move(tx, run, Run.State.RUNNING, Event.Type.RUN_CREATED, "was created")
     return run
 

@@ -15,18 +15,29 @@ from django.db import connection, models
 from django.db.models import QuerySet
 from pydantic_core import from_json, to_json
 
+from budgets.models.fields import SumField
+
 M = TypeVar("M", bound=models.Model)
 
 
 def load(model: type[M], by: str, keys: Collection[Any], *, lock: bool = False) -> list[M]:
-    with connection.cursor() as cursor:
-        cursor.execute(_select(connection.vendor, model, by, lock), [to_json(keys).decode()])
-        rows = from_json(cursor.fetchone()[0] or "[]")
+    rows = load_values(model, (), by, keys, lock=lock)
     for place, convert in _converters(model):
         for row in rows:
             if row[place] is not None:
                 row[place] = convert(row[place])
     return [model(*row) for row in rows]
+
+
+def load_values(
+    model: type[M], columns: tuple[str, ...], by: str, keys: Collection[Any], *, lock: bool = False
+) -> list[list[Any]]:
+    """Some columns of the rows, or all if none is named, as plain JSON in the model's order."""
+    with connection.cursor() as cursor:
+        statement = _select(connection.vendor, model, columns, by, lock)
+        cursor.execute(statement, [to_json(keys).decode()])
+        rows: list[list[Any]] = from_json(cursor.fetchone()[0] or "[]")
+    return rows
 
 
 def store(*tables: Sequence[models.Model]) -> None:
@@ -89,21 +100,15 @@ class Rows(Generic[M]):
         self.saves += 1
         return row
 
-    def save_all(self, keys: Sequence[str], find: Callable[[str], M]) -> list[M]:
-        """`find` gives, and remembers, a row that has not been seen or does not exist."""
-        rows = [self._seen.get(key) or find(key) for key in keys]
-        self._changed.update(zip(keys, rows, strict=True))
-        self.saves += 1
-        return rows
-
     def take_changed(self) -> list[M]:
         changed, self._changed = self._changed, {}
         return list(changed.values())
 
 
 @cache
-def _select(vendor: str, model: type[M], by: str, lock: bool) -> str:
-    columns, table = model._meta.concrete_fields, model._meta.db_table
+def _select(vendor: str, model: type[M], names: tuple[str, ...], by: str, lock: bool) -> str:
+    table = model._meta.db_table
+    columns = [c for c in model._meta.concrete_fields if not names or c.column in names]
     if vendor == "sqlite":
         values = ", ".join(
             f'json("{c.column}")' if isinstance(c, models.JSONField) else f'"{c.column}"'
@@ -163,6 +168,7 @@ def _converters(model: type[M]) -> list[tuple[int, Callable[[Any], Any]]]:
     by_kind: dict[type, Callable[[Any], Any]] = {
         models.DateTimeField: _to_time,
         models.BooleanField: bool,
+        SumField: int,
     }
     columns = enumerate(model._meta.concrete_fields)
     return [(place, by_kind[type(c)]) for place, c in columns if type(c) in by_kind]

@@ -44,7 +44,13 @@ def of(brain: Brain) -> CachedConfig:
 def _load(brain: Brain) -> CachedConfig:
     limits = {
         Slot(row.scope, row.name, row.window, row.unit): Limit(
-            row.amount, Decimal(row.warn_at), row.ceiling, row.resume, row.counts, row.since
+            row.amount,
+            Decimal(row.warn_at),
+            row.ceiling,
+            row.resume,
+            row.counts,
+            row.since,
+            row.since_row,
         )
         for row in StoredLimit.objects.order_by("id")
     }

@@ -1,72 +1,63 @@
 """One transaction's view of the money, and the lock under which it changes."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
-from typing import Any, Protocol
+from typing import Any
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.utils import timezone
 
 from budgets.models import (
     Brain,
     BusyBudget,
+    Counter,
     Entry,
     Event,
     Incident,
+    PendingSpend,
     Run,
     Session,
-    Share,
     Total,
     Turn,
 )
-from budgets.models.ledger import FOREVER, LEADERS
 from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.names import new_id
-from budgets.store import bulk_sql, config_cache
+from budgets.store import bulk_sql, config_cache, rollups
 from budgets.store.bulk_sql import Rows
 from budgets.store.calendar import Calendar
+from budgets.store.connections import snapshot
+from budgets.store.rollups import Place, Spend
 
 # Called after a commit that wrote events. They must return at once.
 event_listeners: list[Callable[[], None]] = []
+# The transaction that holds the lock in this thread, and whether `one_moment` is in force.
 _current: "ContextVar[Transaction | None]" = ContextVar("transaction", default=None)
-
-
-class Place(Protocol):
-    """Whose work something is."""
-
-    @property
-    def role(self) -> Any: ...
-    @property
-    def scenario(self) -> Any: ...
-    @property
-    def run(self) -> Any: ...
+_is_one_moment = ContextVar("one_moment", default=False)
 
 
 @dataclass
 class HotRows:
-    """The rows that nearly every turn touches. They are good while the brain has this stamp."""
+    """Cached rows, valid until another transaction changes `Brain.stamp`."""
 
     stamp: str = ""
-    totals: Rows[Total] = field(default_factory=lambda: Rows(Total))
-    shares: Rows[Share] = field(default_factory=lambda: Rows(Share))
+    counters: Rows[Counter] = field(default_factory=lambda: Rows(Counter))
     runs: Rows[Run] = field(default_factory=lambda: Rows(Run))
     read_at: float = field(default_factory=time.monotonic)
 
     @property
     def saves(self) -> int:
-        return self.totals.saves + self.shares.saves + self.runs.saves
+        return self.counters.saves + self.runs.saves
 
 
 class Transaction:
     """Rows are loaded once, changed in memory, and written together at the end.
 
-    Whatever changes a book makes all its checks first: a book is shared by a whole batch of
-    commands, and one that is rejected must leave nothing behind.
+    A whole batch of commands shares one transaction, and a command that is rejected must leave
+    nothing behind. So whatever changes a transaction makes all its checks first.
     """
 
     def __init__(self, brain: Brain, kept: HotRows | None = None) -> None:
@@ -77,7 +68,7 @@ class Transaction:
         """Forget every row that has been read, and every change that has not been written."""
         self.brain = brain
         self.hot = kept if kept and kept.stamp == brain.stamp else HotRows(brain.stamp)
-        self.totals, self.shares, self.runs = self.hot.totals, self.hot.shares, self.hot.runs
+        self.counters, self.runs = self.hot.counters, self.hot.runs
         self.sessions = Rows(Session)
         self.turns = Rows(Turn)
         self.attempts = Rows(Turn, by="opens_attempt")
@@ -86,35 +77,56 @@ class Transaction:
         self.busy_budgets = Rows(BusyBudget)
         self.entries: list[Entry] = []
         self.has_expired_turns = False
+        self._totals = Rows(Total)
+        self._totals_are_current = False
+        self._spends: dict[tuple[Any, ...], Spend] = {}
         self._events: list[Event] = []
         self._brain_changed = False
         self._saves = self.hot.saves
-        self._read_rules()
+        self._read_config()
 
-    def _read_rules(self) -> None:
+    def _read_config(self) -> None:
         self.rules = config_cache.of(self.brain)
         self.config = self.rules.config
         self.calendar = Calendar(self.config.timezone, self.rules.periods)
         self.periods = self.calendar.at(self.now)
 
+    def counter(self, key: str) -> Counter:
+        """The counter with this key. One that has never been written is at zero."""
+        return self.counters.get(key) or self.counters.remember(Counter(key, key.split("/", 2)[1]))
+
+    @property
+    def totals(self) -> Rows[Total]:
+        """For reports. Reading them first adds up what is pending, so turns keep clear of them."""
+        if not self._totals_are_current:
+            catch_up()
+            self._totals_are_current = True
+        return self._totals
+
     def total(self, key: str) -> Total:
-        """The total with this key. One that has never been written is empty."""
-        if total := self.totals.get(key):
-            return total
-        period, scope, name = key.split("/", 2)
-        return self.totals.remember(Total(key, period, scope, name, {}, {}, {}, {}, {}))
+        return rollups.total_in(self.totals, key)
 
-    def total_keys(self, place: Place, at: datetime, model: str = "") -> tuple[str, ...]:
-        """The totals in which some work counts."""
-        day, week, month = self.calendar.at(at)
-        names = place.role, place.scenario, place.run, model
-        return _total_keys(day.key, week.key, month.key, *names)
+    def total_keys(self, place: Place, at: datetime) -> list[str]:
+        return rollups.total_keys(place, self.calendar.at(at))
 
-    def totals_to_change(self, place: Place, at: datetime, model: str = "") -> list[Total]:
-        totals = self.totals.save_all(self.total_keys(place, at, model), self.total)
-        for total in totals:
-            total.marks.pop(LEADERS, None)
-        return totals
+    def note_spend(
+        self,
+        place: Place,
+        at: datetime,
+        amounts: Mapping[str, int],
+        usage: Mapping[str, int] | None = None,
+    ) -> None:
+        """Have amounts added to the place's totals after this commit."""
+        key = rollups.spend_key(place, self.calendar.at(at))
+        if key not in self._spends:
+            self._spends[key] = Spend(place.role, place.scenario, place.run, place.labels, at, at)
+        self._spends[key].add(at, amounts, usage or {})
+        self._totals_are_current = False
+
+    def roll_up(self) -> bool:
+        """Add some pending spend to the totals. Returns whether more may be pending."""
+        self.flush()
+        return rollups.roll_up(self.calendar, self._totals) == rollups.BATCH
 
     def emit(
         self,
@@ -141,55 +153,49 @@ class Transaction:
         self.save_brain()
 
     def rules_changed(self) -> None:
-        """Call after writing limits, rates, freezes, keys or periods."""
-        self.brain.revision = new_id()
-        self.wake_waiters()
-        self._read_rules()
+        """Call after writing anything that `CachedConfig` holds, such as limits or keys."""
+        self._reload_config()
         self.store_periods()
 
     def store_periods(self) -> None:
+        """The first transaction of a new day, week or month fixes when it starts and ends."""
         if self.calendar.unstored:
             bulk_sql.store(self.calendar.unstored)
             self.brain.review_due = True
-            self.rules_changed()
+            self._reload_config()
+
+    def _reload_config(self) -> None:
+        self.brain.revision = new_id()
+        self.wake_waiters()
+        self._read_config()
 
     def flush(self) -> None:
+        """Write every change so far, so that queries see it. It is committed with the rest."""
         self.store_periods()
         if self._saves != self.hot.saves:
             self.brain.stamp = self.hot.stamp = new_id()
+            self._saves = self.hot.saves
             self.save_brain()
-        seen = (
-            self.totals,
-            self.shares,
+        cached = (
+            self.counters,
+            self._totals,
             self.sessions,
             self.turns,
             self.runs,
             self.incidents,
             self.busy_budgets,
         )
-        brain = [self.brain] * self._brain_changed
-        bulk_sql.store(*(rows.take_changed() for rows in seen), self.entries, self._events, brain)
+        bulk_sql.store(
+            *(rows.take_changed() for rows in cached),
+            self.entries,
+            [PendingSpend(None, self.now, list(self._spends.values()))] if self._spends else [],
+            self._events,
+            [self.brain] if self._brain_changed else [],
+        )
         if self._events:
             for listener in event_listeners:
                 transaction.on_commit(listener, robust=True)
-        self.entries, self._events, self._brain_changed = [], [], False
-
-
-@lru_cache(maxsize=1024)
-def _total_keys(
-    day: str, week: str, month: str, role: str, scenario: str, run: str, model: str
-) -> tuple[str, ...]:
-    shared = (day, week, month, FOREVER)
-    keys = [Total.key_of(period, "brain", "") for period in shared]
-    for scope, name, periods in (
-        ("role", role, shared),
-        ("scenario", scenario, shared),
-        ("run", run, (day, week, FOREVER)),
-        ("model", model, shared),
-    ):
-        if name:
-            keys += [Total.key_of(period, scope, name) for period in periods]
-    return tuple(keys)
+        self.entries, self._spends, self._events, self._brain_changed = [], {}, [], False
 
 
 @contextmanager
@@ -240,5 +246,38 @@ def _lock_brain() -> Brain:
 
 
 def read() -> Transaction:
-    """A book to look at. It takes no lock, and nothing in it is written."""
+    """A transaction to look at. It takes no lock, and nothing in it is written."""
     return Transaction(next(iter(bulk_sql.load(Brain, "id", [1])), None) or Brain())
+
+
+def catch_up() -> None:
+    """Bring the totals up to date with every commit so far. Call it before querying them."""
+    if tx := _current.get():
+        while tx.roll_up():
+            pass
+        return
+    if _is_one_moment.get():
+        return
+    newest = PendingSpend.objects.order_by("-id").values_list("id", flat=True).first()
+    # While the database takes no writes, reports still show what has been added up.
+    with suppress(OperationalError):
+        while newest:
+            with locked() as tx:
+                has_more = tx.roll_up()
+            if not (has_more and PendingSpend.objects.filter(id__lte=newest).exists()):
+                break
+
+
+@contextmanager
+def one_moment() -> Iterator[Transaction]:
+    """Every read inside sees the same moment of the database, and keeps no writer waiting."""
+    if _is_one_moment.get():
+        yield read()
+        return
+    catch_up()
+    token = _is_one_moment.set(True)
+    try:
+        with snapshot():
+            yield read()
+    finally:
+        _is_one_moment.reset(token)

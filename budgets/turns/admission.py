@@ -13,10 +13,17 @@ from datetime import timedelta
 from functools import partial
 
 from budgets import keys
-from budgets.accounting import units, warnings
-from budgets.accounting.balances import Need, balance_of, balances_at, frozen_subjects, weigh
+from budgets.accounting import counters, units, warnings
+from budgets.accounting.balances import (
+    Need,
+    balance_of,
+    balances_at,
+    frozen_subjects,
+    want_counters,
+    weigh,
+)
 from budgets.models import Key, Run, Turn
-from budgets.rules.amounts import COUNTED_UNITS, ONE, add_to
+from budgets.rules.amounts import COUNTED_UNITS, ONE
 from budgets.rules.errors import Rejected
 from budgets.rules.limits import Budget
 from budgets.rules.verdict import Balance, Verdict
@@ -99,7 +106,7 @@ def _preload(tx: Transaction, key: Key, ask: Ask) -> Iterator[None]:
     with suppress(Rejected):
         need = placement.of_turn(tx, key, ask)
         tx.attempts.want(_attempt_key(need.run, ask.attempt) if ask.attempt else "")
-        tx.totals.want(*tx.total_keys(need, tx.now))
+        want_counters(tx, need)
 
 
 def _decide(
@@ -236,11 +243,11 @@ def _open_turn(tx: Transaction, key: Key, ask: Ask, need: Need, attempt: str | N
         ask_digest=ask.digest(need.role),
         cost_digest="",
         key=key.name,
+        labels=need.labels,
     )
-    counted = turn.counted
-    for total in tx.totals_to_change(turn, turn.at):
-        add_to(total.spent, counted)
-        add_to(total.reserved, turn.reserve)
+    counters.reserve(tx, turn)
+    counters.spend(tx, turn, turn.at, turn.counted)
+    tx.note_spend(turn, turn.at, turn.counted)
     if attempt:
         tx.attempts.remember(turn)
     return tx.turns.save(turn)

@@ -23,6 +23,7 @@ def due(now: datetime) -> QuerySet[Turn]:
 def expire_due(tx: Transaction) -> None:
     tx.has_expired_turns = True
     turns = tx.turns.select(due(tx.now).order_by("expires_at")[:EXPIRY_BATCH])
+    tx.runs.want(*(turn.run for turn in turns))
     for turn in turns:
         ledger.want_rows(tx, turn, turn.at, turn.model)
     for turn in turns:

@@ -1,22 +1,58 @@
-"""Works out whose work something is: its role, scenario, run and parent turns."""
+"""Works out whose work something is: its role, scenario, run, labels and parent turns."""
+
+import re
 
 from budgets import keys
+from budgets.accounting import ledger
 from budgets.accounting.balances import Need
 from budgets.models import Key, Run, Turn
-from budgets.rules.errors import Invalid, Rejected
+from budgets.rules.costs import Cost
+from budgets.rules.errors import Invalid, Rejected, at_field
+from budgets.rules.labels import PER_TURN, Labels, check_count
 from budgets.store.transaction import Transaction
 from budgets.turns.types import Ask
 
 MAX_DEPTH = 32
+_DATE = r"[-@]20\d\d-?\d\d-?\d\d"
 
 
 def of_turn(tx: Transaction, key: Key, ask: Ask) -> Need:
     """A need with no amounts yet. It changes nothing, and rejects what the key may not do."""
-    role = keys.role_for(key, ask.role)
+    role, given, inherited = keys.role_for(key, ask.role), ask.labels, ask.detected_labels
+    if ask.provider:
+        given = _with_gateways_labels(ask)
     if not ask.parent:
-        return Need(role, scenario_of(key, ask.scenario, tx.runs.get(ask.run)), ask.run)
+        run = tx.runs.get(ask.run)
+        labels = labels_of(key, given, inherited | (run.labels if run else {}))
+        return Need(role, scenario_of(key, ask.scenario, run), ask.run, labels=labels)
     parent = _parent(tx, key, ask)
-    return Need(role, parent.scenario, parent.run, ancestors=[*parent.ancestors, parent.id])
+    passed_on = {name: value for name, value in parent.labels.items() if name not in PER_TURN}
+    labels = labels_of(key, given, inherited | passed_on)
+    ancestors = [*parent.ancestors, parent.id]
+    return Need(role, parent.scenario, parent.run, ancestors=ancestors, labels=labels)
+
+
+def labels_of(key: Key, given: Labels, inherited: Labels) -> Labels:
+    labels = inherited | keys.labels_for(key, given) | {"key": key.name}
+    with at_field("labels"):
+        check_count(labels)
+    return labels
+
+
+def as_served(labels: Labels, cost: Cost) -> Labels:
+    """A reported cost counts under its own provider and model."""
+    served = ledger.served_by(cost)
+    named = labels.get("model")
+    if named and re.fullmatch(rf"{re.escape(named)}{_DATE}", cost.model):
+        # Otherwise a limit on gpt-4o would be checked for the turn, and never fill.
+        del served["model"]
+    return labels | served
+
+
+def _with_gateways_labels(ask: Ask) -> Labels:
+    if own := {"provider", "model"} & ask.labels.keys():
+        raise Invalid(f"{min(own)}: is filled in by the gateway, and cannot be set", field="labels")
+    return ask.labels | ledger.served_by(Cost(provider=ask.provider, model=ask.model))
 
 
 def scenario_of(key: Key, named: str, run: Run | None) -> str:

@@ -1,11 +1,10 @@
 """Words a refusal, and does what follows from it: a card, a paused run, a skipped one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from budgets.accounting.balances import Need, blocking_budgets
 from budgets.approvals import incidents
-from budgets.models import Run, Total
-from budgets.models.ledger import FOREVER
+from budgets.models import Run
 from budgets.reports import status
 from budgets.rules.verdict import Balance, Verdict
 from budgets.runs import serializers, states
@@ -40,7 +39,8 @@ class Refusing:
         return self._answer("frozen", message, [])
 
     def spent(self, blocking: list[Balance]) -> Refusal:
-        self._note_names()
+        # A name that has only ever been refused still has its budgets in the status.
+        self.tx.note_spend(replace(self.need, run=""), self.tx.now, {})
         is_final = self._record(self.need, blocking)
         asked = "An owner has declined to raise it." if is_final else "A person has been asked."
         message = f"Out of budget: {_listed(blocking)}. {self.need.note}".strip()
@@ -71,12 +71,6 @@ class Refusing:
             states.end(self.tx, run, Run.State.SKIPPED, message)
             return None
         return run if run.kind == "workflow" else None
-
-    def _note_names(self) -> None:
-        """A name that has only ever been refused still has its budgets in the status."""
-        for scope, name in (("role", self.need.role), ("scenario", self.need.scenario)):
-            if name and not (total := self.tx.total(Total.key_of(FOREVER, scope, name))).spent:
-                self.tx.totals.save(total)
 
     def _answer(
         self, category: str, message: str, blocking: list[Balance], is_final: bool = False

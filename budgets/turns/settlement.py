@@ -5,15 +5,16 @@ from datetime import timedelta
 from functools import partial
 
 from budgets import keys
-from budgets.accounting import ledger, running_totals, units, warnings
+from budgets.accounting import counters, ledger, running_totals, units, warnings
+from budgets.accounting.balances import Need
 from budgets.models import Entry, Key, Turn
-from budgets.rules.amounts import DOLLAR_UNITS, Amounts, add_to
+from budgets.rules.amounts import DOLLAR_UNITS, Amounts
 from budgets.rules.costs import Cost
 from budgets.rules.errors import Rejected
 from budgets.runs import payloads, resuming, states
 from budgets.store.transaction import Transaction
 from budgets.store.writer import Command
-from budgets.turns import releases
+from budgets.turns import placement, releases
 from budgets.turns.types import conflict, short_digest
 
 # Below, no key means the gateway. It finishes its turns even if their key has been revoked.
@@ -32,7 +33,7 @@ def settle(key: Key | None, turn_id: str, cost: Cost) -> Command[Turn]:
         estimate = ledger.expiry_estimate(tx, turn)
         close(tx, turn, Turn.State.SETTLED)
         turn.cost_digest = digest
-        charge(tx, turn, booked, Entry.Source.TURN, restates=estimate)
+        charge(tx, turn, booked, Entry.Source.TURN, restates=estimate.id if estimate else None)
         if run := tx.runs.get(turn.run):
             states.note_cost(tx, run, turn.cost)
         _resume_blocked_work(tx, turn)
@@ -72,16 +73,16 @@ def extend(key: Key | None, turn_id: str, ttl: int) -> Command[Turn]:
 def close(tx: Transaction, turn: Turn, state: str) -> None:
     """Free what the turn holds: its reservation, or the estimate that it was charged instead."""
     if turn.state == Turn.State.OPEN and turn.reserve:
-        for total in tx.totals_to_change(turn, turn.at):
-            add_to(total.reserved, turn.reserve, -1)
+        counters.reserve(tx, turn, -1)
         releases.draw(tx, turn, turn.reserve, -1)
         if turn.blocks_sub_agent:
             _mark_for_review(tx)
     if turn.state == Turn.State.EXPIRED and turn.cost:
         refund = {unit: -amount for unit, amount in turn.cost.items()}
         cost = estimate_of(turn, refund, "Takes back the estimate, now that the turn has reported.")
-        columns = {"turn": turn.id, "kind": turn.kind, "restates": ledger.expiry_estimate(tx, turn)}
-        ledger.post(tx, turn, turn.at, cost, Entry.Source.CORRECTION, **columns)
+        row = ledger.expiry_estimate(tx, turn)
+        columns = {"turn": turn.id, "kind": turn.kind, "restates": row and row.id}
+        ledger.post(tx, row or turn, turn.at, cost, Entry.Source.CORRECTION, **columns)
         releases.draw(tx, turn, turn.cost, -1)
         _mark_for_review(tx)
     turn.state, turn.expires_at, turn.cost = state, None, {}
@@ -93,9 +94,12 @@ def charge(
 ) -> None:
     """Book the cost of a turn that has been closed, in the windows in which it was admitted."""
     turn.cost = cost.amounts
-    ledger.post(tx, turn, turn.at, cost, source, turn=turn.id, kind=turn.kind, restates=restates)
+    # A gateway call counts under the model that it was admitted for, whatever name answered.
+    labels = turn.labels if turn.provider else placement.as_served(turn.labels, cost)
+    place = Need(turn.role, turn.scenario, turn.run, labels=labels)
+    ledger.post(tx, place, turn.at, cost, source, turn=turn.id, kind=turn.kind, restates=restates)
     releases.draw(tx, turn, turn.cost)
-    warnings.after_spend(tx, turn)
+    warnings.after_spend(tx, place)
 
 
 def estimate_of(turn: Turn, amounts: Amounts, note: str) -> Cost:
@@ -144,6 +148,8 @@ def _preload(tx: Transaction, turn_id: str, model: str) -> Iterator[None]:
     tx.turns.want(turn_id)
     yield
     if turn := tx.turns.get(turn_id):
+        tx.runs.want(turn.run)
+        yield
         ledger.want_rows(tx, turn, turn.at, model)
 
 

@@ -9,6 +9,7 @@ from budgets.accounting.balances import Need
 from budgets.models import Turn
 from budgets.rules.amounts import Amounts
 from budgets.rules.errors import Rejected
+from budgets.rules.labels import Labels
 from budgets.rules.verdict import Balance, Verdict
 from budgets.store.transaction import Transaction
 
@@ -55,13 +56,18 @@ class Ask:
     # Like `worst_case`, for a turn whose size depends on the room left in its budgets. It may be
     # called several times, and the last answer is the one that counts.
     fit: Callable[[Transaction, list[Balance]], Reservation] | None = None
+    labels: Labels = field(default_factory=dict)
+    # What the gateway has recognised, such as a session. Any label that is given comes first.
+    detected_labels: Labels = field(default_factory=dict)
 
     def digest(self, role: str) -> str:
         content = [getattr(self, name) for name in self.__slots__ if name not in _NOT_CONTENT]
+        # Only if there are any, so that the digests stored before there were labels still match.
+        content += sorted(self.labels.items())
         return short_digest(role, sorted(self.reserve.items()), content)
 
 
-_NOT_CONTENT = ("id", "role", "reserve", "lease", "worst_case", "fit")
+_NOT_CONTENT = ("id", "role", "reserve", "lease", "worst_case", "fit", "labels", "detected_labels")
 
 
 @dataclass(frozen=True, slots=True)

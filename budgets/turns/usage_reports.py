@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from budgets import keys
 from budgets.accounting import ledger, running_totals, units, warnings
@@ -10,10 +10,11 @@ from budgets.accounting.balances import Need
 from budgets.models import Entry, Key, Run
 from budgets.rules.costs import Cost
 from budgets.rules.errors import Rejected
+from budgets.rules.labels import Labels
 from budgets.runs import states
 from budgets.store.transaction import Transaction
 from budgets.store.writer import Command
-from budgets.turns.placement import scenario_of
+from budgets.turns import placement
 from budgets.turns.settlement import cost_digest
 from budgets.turns.types import conflict, short_digest
 
@@ -26,6 +27,7 @@ class Report:
     scenario: str = ""
     run: str = ""
     kind: str = ""
+    labels: Labels = field(default_factory=dict)
 
 
 def record(key: Key, report: Report) -> Command[Entry]:
@@ -59,8 +61,11 @@ def record(key: Key, report: Report) -> Command[Entry]:
 
 
 def _place_of(tx: Transaction, key: Key, report: Report) -> Need:
-    scenario = scenario_of(key, report.scenario, tx.runs.get(report.run))
-    return Need(keys.role_for(key, report.role), scenario, report.run)
+    run = tx.runs.get(report.run)
+    scenario = placement.scenario_of(key, report.scenario, run)
+    labels = placement.labels_of(key, report.labels, run.labels if run else {})
+    labels = placement.as_served(labels, report.cost)
+    return Need(keys.role_for(key, report.role), scenario, report.run, labels=labels)
 
 
 class _Verbatim(str):
@@ -74,4 +79,6 @@ def _digest(place: Need, report: Report) -> str:
     # Stored digests hold the place in exactly this spelling, and a repeat has to match them.
     whose = f"role={place.role!r}, scenario={place.scenario!r}, run={place.run!r}"
     spelt = _Verbatim(f"Need({whose}, amounts={{}}, ancestors=[])")
-    return short_digest(spelt, report.kind, cost_digest(report.cost))
+    return short_digest(
+        spelt, report.kind, cost_digest(report.cost), *sorted(report.labels.items())
+    )

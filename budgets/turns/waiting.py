@@ -14,7 +14,7 @@ from typing import Any
 
 from django.db.models import Max
 
-from budgets.accounting.balances import balance_of, frozen_subjects
+from budgets.accounting.balances import balance_of, counter_key, frozen_subjects
 from budgets.approvals import incidents
 from budgets.models import Event
 from budgets.rules.errors import Unavailable
@@ -174,10 +174,10 @@ def _look(
 
 def _due(tx: Transaction, waiters: list[Waiter]) -> Iterator[Waiter]:
     refusals = {waiter: waiter.refusal for waiter in waiters if waiter.refusal}
-    keys = {b.budget: b.total_key for refusal in refusals.values() for b in refusal.balances}
-    tx.totals.want(*keys.values())
+    budgets = {balance.budget for refusal in refusals.values() for balance in refusal.balances}
+    tx.counters.want(*(counter_key(tx.periods, budget) for budget in budgets))
     tx.runs.want(*(refusal.run["id"] for refusal in refusals.values() if refusal.run))
-    present = {budget: balance for budget in keys if (balance := balance_of(tx, budget))}
+    present = {budget: balance for budget in budgets if (balance := balance_of(tx, budget))}
     tx.incidents.want(*(incidents.latest_id(tx, balance) for balance in present.values()))
 
     # The room wanted by earlier waiters: those that go on now, and those that still wait.

@@ -4,8 +4,7 @@ from budgets.models import Run, Total
 from budgets.rules.amounts import show
 from budgets.rules.time_text import moment
 from budgets.runs import owner_actions, serializers
-from budgets.store.connections import snapshot
-from budgets.store.transaction import Transaction, read
+from budgets.store.transaction import Transaction, one_moment
 from spendgate.commands.terminal import print_json, print_table
 
 LATEST = 100
@@ -19,8 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    with snapshot():
-        tx = read()
+    with one_moment() as tx:
         paused = list(Run.objects.filter(state=Run.State.PAUSED).order_by("created_at", "id"))
         others = Run.objects.exclude(state=Run.State.PAUSED).order_by("-created_at", "-id")
         runs = [*paused, *(others if options.all else others[:LATEST])]

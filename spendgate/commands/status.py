@@ -7,8 +7,7 @@ from budgets.rules.amounts import show
 from budgets.rules.limits import subject
 from budgets.rules.time_text import moment
 from budgets.rules.verdict import Balance
-from budgets.store.connections import snapshot
-from budgets.store.transaction import Transaction, read
+from budgets.store.transaction import Transaction, one_moment
 from spendgate.commands.terminal import counted, print_json, print_table
 
 HEADINGS = ["BUDGET", "SPENT", "RESERVED", "LIMIT", "USED", "REFILLS", "NOTES"]
@@ -19,8 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    with snapshot():
-        tx = read()
+    with one_moment() as tx:
         balances = status.balances(tx, status.subjects(tx))
         if options.json:
             print_json({"budgets": [status.entry(tx, balance) for balance in balances]})

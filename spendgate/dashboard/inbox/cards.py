@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from budgets.accounting.balances import Need
+from budgets.accounting.balances import Need, want_counters
 from budgets.approvals import incidents
 from budgets.controls import freezes
 from budgets.models import Event
@@ -57,7 +57,7 @@ def shown(tx: Transaction, found: list[Card]) -> list[dict[str, Any]]:
     """What "queue/card.html" needs of each card."""
     for need in (Need(**card.incident.need) for card in found if card.incident):
         tx.runs.want(need.run)
-        tx.totals.want(*tx.total_keys(need, tx.now))
+        want_counters(tx, need)
     return [_shown(tx, view) for view in card_view.present(tx, found)]
 
 

@@ -12,7 +12,7 @@ from budgets.accounting.balances import balance_of, get_raisable_budget, limits_
 from budgets.approvals import incidents
 from budgets.controls import raises
 from budgets.models import Incident, Raise, Request
-from budgets.reports import forecasts, timelines, top_spenders
+from budgets.reports import forecasts, status, timelines, top_spenders
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import show, to_text
 from budgets.rules.errors import Invalid, Rejected
@@ -121,6 +121,8 @@ def _show(
 
 def _figures(tx: Transaction, budget: Budget) -> dict[str, Any]:
     balance, total = balance_of(tx, budget), tx.total(total_key(tx, budget))
+    if balance and (run := tx.runs.get(budget.run)) and run.has_ended:
+        status.recount(tx, balance)
     spent = balance.spent if balance else total.spent.get(budget.unit, 0)
     [daily] = forecasts.daily_rates(tx, [budget])
     ahead = forecasts.forecast(tx, budget, spent, balance.effective if balance else None, daily)

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 from budgets.models import Period, Raise, Total
+from budgets.reports import timelines
 from budgets.reports.forecasts import DAY, Forecast, roughly
 from budgets.reports.timelines import Timeline
 from budgets.rules.amounts import show
@@ -81,7 +82,7 @@ def _place(edges: list[datetime], at: datetime) -> float:
 def past(budget: Budget, windows: list[tuple[Period, Total]], balance: Balance | None) -> Chart:
     unit, limit = budget.unit, balance.configured if balance else 0
     spent = [total.spent.get(unit, 0) for _, total in windows]
-    raised = [total.raised.get(unit, 0) for _, total in windows]
+    raised = timelines.raises_in(budget, [period for period, _ in windows])
     chart = Chart(f"Past {budget.window}s", unit, len(windows), max(*spent, limit))
     pairs = list(zip(spent, raised, strict=True))
     chart.columns("metered", ((0, 0 if more else amount) for amount, more in pairs), "Spent")

@@ -16,7 +16,12 @@ OPTIONS = {
     "resume": {"auto": "Resume by itself", "manual": "Wait for an owner"},
     "counts": {"window": "The whole window", "from_now": "Only from now on"},
 }
-SCOPES = {"brain": "All agents together", "scenario": "A scenario", "role": "A role"}
+SCOPES = {
+    "brain": "All agents together",
+    "scenario": "A scenario",
+    "role": "A role",
+    "label": "A label",
+}
 UNITS = {
     "usd": "Dollars billed",
     "usd_list": "Dollars at list price, subscriptions too",

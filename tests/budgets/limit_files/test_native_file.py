@@ -190,7 +190,7 @@ slots = st.builds(
     Slot, st.sampled_from(SCOPES), st.just("") | names, st.sampled_from(WINDOWS), units
 ).map(
     lambda slot: slot._replace(
-        name="" if slot.scope == "brain" else slot.name,
+        name={"brain": "", "label": f"no={slot.name}".removesuffix("=")}.get(slot.scope, slot.name),
         window="day" if slot.window in RUN_WINDOWS and slot.scope != "scenario" else slot.window,
     )
 )

@@ -6,6 +6,7 @@ from budgets import keys
 from budgets.models import Entry, Total
 from budgets.rules.amounts import to_amount
 from budgets.rules.errors import Rejected
+from budgets.store.transaction import catch_up
 from hitl import tasks
 from hitl.models import Person
 from tests.support.cast import PASSWORD, budget, events, raise_to, set_limit, the_run
@@ -156,11 +157,11 @@ def test_pruning_to_seven_days_leaves_every_budget_as_it_was(spendgate, agent, c
 
 def test_doctor_names_a_total_altered_by_hand_and_exits_1(spendgate, agent, installation):
     agent.spend(3, role="writer")
+    catch_up()
     total = Total.objects.filter(scope="role", period__startswith="month")
-    right = total.get().spent
-    total.update(spent=right | {"usd": to_amount(2)})
+    total.update(usd=to_amount(2))
     done = installation.run("doctor", check=False)
-    total.update(spent=right)
+    total.update(usd=to_amount(3))
     assert done.returncode == 1
     named = (
         "role writer, month of 2026-03-01, usd: spent is stored as $2.00, but its rows come to $3"

@@ -1,18 +1,16 @@
-"""A default's dry run gives the same answer with the largest spenders noted as without."""
+"""How often a default would have been reached."""
 
 import re
 
 import pytest
 
 from budgets.controls import corrections
-from budgets.models import Entry, Total
-from budgets.reports import leaders
+from budgets.models import Entry
 from budgets.reports.backtest import backtest
 from budgets.rules.amounts import to_amount
 from budgets.rules.limits import Slot
 from budgets.store.transaction import read
-from hitl import tasks
-from tests.support.cast import Agent, as_owner, set_limit
+from tests.support.cast import as_owner, set_limit
 
 
 def times_reached(amount, scope="role", window="day", unit="usd"):
@@ -26,48 +24,36 @@ def spend_on(day, agent, clock, **by_role):
         agent.spend(usd, role=role, scenario="news")
 
 
-@pytest.mark.parametrize("is_noted", [False, True])
-def test_each_window_scope_and_unit_is_counted_up_to_the_present(agent, clock, is_noted):
+def test_each_window_scope_and_unit_is_counted_up_to_the_present(agent, clock):
     spend_on("02-26", agent, clock, a=5, b=1)
     spend_on("03-03", agent, clock, a=2, b=3)
     spend_on("03-09", agent, clock, b=4)
-    if is_noted:
-        tasks.note_leaders()
     assert [times_reached(usd) for usd in (3, "3.000000001", 5, 6)] == [3, 2, 1, 0]
     assert [times_reached(usd, "scenario") for usd in (5, 6, 7)] == [2, 1, 0]
     assert [times_reached(5, window=window) for window in ("week", "month")] == [1, 2]
     assert [times_reached(1, unit=unit) for unit in ("turns", "minutes")] == [3, 0]
 
 
-@pytest.mark.parametrize(("own", "days"), [(leaders.MOST, 1), (leaders.MOST + 1, 0)])
-def test_a_role_is_found_behind_leaders_that_have_limits_of_their_own(agent, clock, own, days):
-    spend_on("03-03", agent, clock, **{f"r{n}": 99 - n for n in range(leaders.MOST + 1)})
+@pytest.mark.parametrize(("own", "days"), [(20, 1), (21, 0)])
+def test_a_role_is_found_behind_larger_spenders_that_have_limits_of_their_own(
+    agent, clock, own, days
+):
+    spend_on("03-03", agent, clock, **{f"r{n}": 99 - n for n in range(21)})
     for number in range(own):
         set_limit(f"role r{number} day", 500)
     clock("2026-03-09T12:00Z")
-    tasks.note_leaders()
     assert times_reached(4) == days
 
 
-def test_a_late_settlement_and_a_correction_change_a_day_that_was_noted(agent, clock):
+def test_a_late_settlement_and_a_correction_change_a_past_day(agent, clock):
     clock("2026-03-08T23:59Z")
     agent.spend(1, role="a")
     turn = agent.start(role="b")
     clock("2026-03-09T00:01Z")
-    tasks.note_leaders()
     agent.settle(turn, 5)
     assert times_reached(4) == 1
-    tasks.note_leaders()
     as_owner(corrections.correct, Entry.objects.get(role="b").id, to_amount(3), "")
     assert times_reached(4) == 0
-
-
-def test_the_roles_of_a_day_that_is_noted_are_not_read(database, clock):
-    spend_on("03-03", Agent(), clock, a=5)
-    clock("2026-03-09T12:00Z")
-    tasks.note_leaders()
-    Total.objects.filter(scope="role").delete()
-    assert times_reached(4) == 1
 
 
 def test_a_day_from_before_an_idle_month_is_not_counted(agent, clock):

@@ -1,0 +1,110 @@
+"""Keeps each limited budget's counter right: as work comes and goes, and when a limit begins."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+
+from budgets.accounting.balances import (
+    counter_key,
+    limits_at,
+    subjects_of,
+    total_key,
+    total_subject,
+)
+from budgets.models import Counter, Run, Total, Turn
+from budgets.rules.amounts import Amounts, add_to
+from budgets.rules.labels import label_id
+from budgets.rules.limits import Budget, Slot
+from budgets.rules.windows import RUN_WINDOWS, SHARED_WINDOWS
+from budgets.store.rollups import Place
+from budgets.store.transaction import Transaction, catch_up
+
+BATCH = 2000
+
+
+def spend(tx: Transaction, place: Place, at: datetime, amounts: Mapping[str, int]) -> None:
+    for counter, amount in _to_change(tx, place, at, amounts):
+        counter.spent += amount
+
+
+def reserve(tx: Transaction, turn: Turn, sign: int = 1) -> None:
+    """Hold a turn's reservation, or with -1, free it."""
+    for counter, amount in _to_change(tx, turn, turn.at, turn.reserve):
+        counter.reserved += sign * amount
+
+
+def restate(
+    tx: Transaction, place: Place, at: datetime, amounts: Mapping[str, int], first_row: int
+) -> None:
+    """A `from_now` limit that leaves a ledger row out also leaves out what corrects that row."""
+    periods = tx.calendar.at(at)
+    for scope, name, run in subjects_of(tx, place):
+        for window in RUN_WINDOWS if run else SHARED_WINDOWS:
+            for unit, amount in amounts.items():
+                budget = Budget(scope, name, window, unit, run)
+                # A default that the name's own limit hides may apply to it again later.
+                limits = [tx.config.limits.get(s) for s in (budget.slot, budget.slot.default)]
+                for since in {e.since for e in limits if e and first_row <= e.since_row}:
+                    counter = tx.counters.save(tx.counter(counter_key(periods, budget)))
+                    add_to(counter.left_out, {since: amount})
+
+
+def start(tx: Transaction, budgets: Iterable[Budget], since: str = "") -> None:
+    """Set the counters of budgets to exactly what their windows have spent and reserved.
+
+    With `since`, the `from_now` limit of that name leaves out what has been spent so far.
+    """
+    if not (budgets := list(budgets)):
+        return
+    reserved = reserved_by_total(tx)
+    for first in range(0, len(budgets), BATCH):
+        keys = {budget: total_key(tx, budget) for budget in budgets[first : first + BATCH]}
+        tx.totals.want(*keys.values())
+        tx.counters.want(*(Counter.key_of(budget.unit, key) for budget, key in keys.items()))
+        for budget, key in keys.items():
+            total, counter = tx.totals.get(key), tx.counter(Counter.key_of(budget.unit, key))
+            now = total.spent.get(budget.unit, 0) if total else 0, reserved[key].get(budget.unit, 0)
+            if any(now) or counter.spent or counter.reserved:
+                counter.spent, counter.reserved = now
+                if since:
+                    counter.left_out[since] = counter.spent
+                tx.counters.save(counter)
+        tx.flush()
+
+
+def budgets_under(tx: Transaction, slot: Slot) -> list[Budget]:
+    """The budgets that a limit is set for, of the names that have done any work in its window."""
+    if slot.window in RUN_WINDOWS:
+        tx.flush()
+        runs = Run.objects.filter(state__in=Run.UNFINISHED)
+        runs = runs.filter(scenario=slot.name) if slot.name else runs
+        pairs = runs.values_list("scenario", "id")
+        return [Budget(*slot._replace(name=scenario), id) for scenario, id in pairs]
+    if slot.tier != "default":
+        return [Budget(*slot)]
+    catch_up()
+    scope, _ = total_subject(Budget(*slot))
+    totals = Total.objects.filter(period=tx.periods.key(slot.window), scope=scope)
+    names: Iterable[str] = totals.values_list("name", flat=True)
+    if slot.scope == "label":
+        names = [label_id(scope, value) for value in names]
+    return [Budget(*slot._replace(name=name)) for name in names]
+
+
+def reserved_by_total(tx: Transaction) -> defaultdict[str, Amounts]:
+    """What the open turns hold, by the keys of the totals that they count in."""
+    catch_up()
+    reserved: defaultdict[str, Amounts] = defaultdict(dict)
+    for turn in Turn.objects.filter(expires_at__isnull=False).iterator():
+        for key in tx.total_keys(turn, turn.at):
+            add_to(reserved[key], turn.reserve)
+    return reserved
+
+
+def _to_change(
+    tx: Transaction, place: Place, at: datetime, amounts: Mapping[str, int]
+) -> Iterator[tuple[Counter, int]]:
+    periods = tx.calendar.at(at)
+    for budget, _ in limits_at(tx, place):
+        if amount := amounts.get(budget.unit):
+            yield tx.counters.save(tx.counter(counter_key(periods, budget))), amount

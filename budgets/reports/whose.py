@@ -1,0 +1,54 @@
+"""Filters that select the turns, ledger rows or daily spend of one budget's subject."""
+
+from django.db import connection
+from django.db.models import Func, Q, TextField, Value
+from django.db.models.lookups import Exact
+
+from budgets.models import Label
+from budgets.rules.limits import Budget
+from budgets.store.transaction import catch_up
+
+# A value in more sets than this is on so many rows that reading the newest finds them soon.
+MOST_SETS = 200
+
+
+def turns_of(budget: Budget) -> Q:
+    if budget.scope == "label":
+        name, _, value = budget.name.partition("=")
+        return _has_label(name, value)
+    return _by_column(budget)
+
+
+def entries_of(budget: Budget) -> Q:
+    if budget.scope == "label":
+        name, _, value = budget.name.partition("=")
+        return entries_labelled(name, value)
+    return _by_column(budget)
+
+
+def entries_labelled(name: str, value: str) -> Q:
+    catch_up()
+    sets = Label.objects.filter(name=name, value=value).values_list("label_set", flat=True)
+    some = list(sets[: MOST_SETS + 1])
+    return _has_label(name, value) if len(some) > MOST_SETS else Q(label_set__in=some)
+
+
+def daily_spend_of(budget: Budget) -> Q:
+    """Daily spend is not kept by run."""
+    if budget.scope == "label":
+        name, _, value = budget.name.partition("=")
+        return Q(label_set__in=Label.objects.filter(name=name, value=value).values("label_set"))
+    return _by_column(budget)
+
+
+def _has_label(name: str, value: str) -> Q:
+    # On SQLite, Django's lookups by key would read a value such as "42" or "null" as JSON.
+    path = name if connection.vendor == "postgresql" else f'$."{name}"'
+    function = "jsonb_extract_path_text" if connection.vendor == "postgresql" else "json_extract"
+    return Q(Exact(Func("labels", Value(path), function=function, output_field=TextField()), value))
+
+
+def _by_column(budget: Budget) -> Q:
+    if budget.run:
+        return Q(run=budget.run)
+    return Q() if budget.scope == "brain" else Q((budget.scope, budget.name))

@@ -1,0 +1,79 @@
+"""Labels say who spent something, beyond its role and scenario: customer=acme, session=4f2a."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+
+from budgets.rules.errors import Invalid, at_field
+from budgets.rules.names import clean_name
+
+Labels = dict[str, str]
+
+MAX_LABELS = 16
+MAX_LABEL_NAME = 40
+MAX_LABEL_VALUE = 200
+# The server works these out for each turn, so they are not inherited and do not count to the most.
+PER_TURN = ("key", "provider", "model")
+# Totals are kept under a label's name, and these names are taken.
+RESERVED = ("brain", "role", "scenario", "run", "label")
+
+_NAME = re.compile(rf"[a-z][a-z0-9_.-]{{0,{MAX_LABEL_NAME - 1}}}")
+
+
+def clean_label_name(text: str) -> str:
+    name = text.strip()
+    if not _NAME.fullmatch(name):
+        raise Invalid(
+            f'"{name[:60]}" cannot be a label\'s name. That is up to {MAX_LABEL_NAME} lower-case '
+            'letters, digits, "_", "." and "-", and starts with a letter, such as "customer"'
+        )
+    if name in RESERVED:
+        raise Invalid(f'"{name}" cannot be a label\'s name, because it has a meaning of its own')
+    return name
+
+
+def clean_labels(given: object) -> Labels:
+    """The labels that a caller or an owner has given."""
+    if not isinstance(given, Mapping):
+        raise Invalid('must be texts by name, such as {"customer": "acme"}')
+    check_count(given)
+    labels = {}
+    for text, value in given.items():
+        name = clean_label_name(text)
+        with at_field(name):
+            if name == "key":
+                raise Invalid("is filled in by the server, and cannot be set")
+            if name in labels:
+                raise Invalid("is given twice")
+            if not isinstance(value, str):
+                raise Invalid("must be text")
+            labels[name] = clean_name(value, MAX_LABEL_VALUE)
+    return labels
+
+
+def check_count(labels: Mapping[str, object]) -> None:
+    if len(labels) > MAX_LABELS and len(labels.keys() - set(PER_TURN)) > MAX_LABELS:
+        raise Invalid(f"can be at most {MAX_LABELS}, with those that are inherited or pinned")
+
+
+def clean_label_id(text: str, *, needs_value: bool = True) -> str:
+    """A label as the id of a budget: "customer=acme", or "customer" for each of its values."""
+    name, has_value, value = text.partition("=")
+    name = clean_label_name(name)
+    if has_value:
+        return label_id(name, clean_name(value, MAX_LABEL_VALUE))
+    if needs_value:
+        raise Invalid(f'say which {name}, as in "{name}=acme"')
+    return name
+
+
+def label_id(name: str, value: str) -> str:
+    return f"{name}={value}"
+
+
+def set_id(labels: Mapping[str, str]) -> str:
+    """A short name for exactly these labels, by which ledger rows and daily spend are indexed."""
+    if not labels:
+        return ""
+    text = "\n".join(label_id(*label) for label in sorted(labels.items()))
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()

@@ -1,0 +1,161 @@
+"""Adds committed spend to the totals that reports read.
+
+A commit only notes its spend in one pending row. So a label or a model with no limit costs the
+turn nothing, and a total that many turns share is written once for all of them.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Protocol
+
+from budgets.models import DailySpend, Label, PendingSpend, Total
+from budgets.models.ledger import FOREVER
+from budgets.rules.amounts import Amounts, add_to
+from budgets.rules.labels import Labels, set_id
+from budgets.store import bulk_sql
+from budgets.store.bulk_sql import Rows
+from budgets.store.calendar import Calendar, Periods
+
+# Pending rows. Other callers get the lock between batches.
+BATCH = 200
+# The scope of the totals whose names are the names of the labels in use.
+LABEL_NAMES = "label"
+
+
+class Place(Protocol):
+    """Whose work something is."""
+
+    @property
+    def role(self) -> Any: ...
+    @property
+    def scenario(self) -> Any: ...
+    @property
+    def run(self) -> Any: ...
+    @property
+    def labels(self) -> Any: ...
+
+
+@dataclass(slots=True)
+class Spend:
+    """What one place spent within one day. With no amounts, it only says that its names exist."""
+
+    role: str
+    scenario: str
+    run: str
+    labels: Labels
+    first_at: datetime
+    last_at: datetime
+    amounts: Amounts = field(default_factory=dict)
+    # By the columns of `DailySpend`: calls, input_tokens and cache_read_tokens.
+    usage: dict[str, int] = field(default_factory=dict)
+
+    def add(self, at: datetime, amounts: Mapping[str, int], usage: Mapping[str, int]) -> None:
+        self.first_at, self.last_at = min(self.first_at, at), max(self.last_at, at)
+        add_to(self.amounts, amounts)
+        add_to(self.usage, usage)
+
+
+def total_keys(place: Place, periods: Periods) -> list[str]:
+    """The totals in which some work counts."""
+    shared = (*(period.key for period in periods), FOREVER)
+    keys = [Total.key_of(period, "brain", "") for period in shared]
+    for scope, name in (("role", place.role), ("scenario", place.scenario), *place.labels.items()):
+        if name:
+            keys += [Total.key_of(period, scope, name) for period in shared]
+    if place.run:
+        of_runs = (periods.day.key, periods.week.key, FOREVER)
+        keys += [Total.key_of(period, "run", place.run) for period in of_runs]
+    return keys
+
+
+def total_in(totals: Rows[Total], key: str) -> Total:
+    """The total with this key. One that has never been written is empty."""
+    if total := totals.get(key):
+        return total
+    period, scope, name = key.split("/", 2)
+    return totals.remember(Total(key=key, period=period, scope=scope, name=name))
+
+
+def spends_in(rows: Iterable[PendingSpend]) -> Iterator[Spend]:
+    for row in rows:
+        for stored in row.spends:
+            times = {name: datetime.fromisoformat(stored[name]) for name in ("first_at", "last_at")}
+            yield Spend(**stored | times)
+
+
+def roll_up(calendar: Calendar, totals: Rows[Total]) -> int:
+    """Add the oldest pending rows to the totals, under the lock. Returns how many there were."""
+    rows = list(PendingSpend.objects.order_by("id")[:BATCH])
+    if not rows:
+        return 0
+    spends = _merged(spends_in(rows), calendar)
+    keys = [_keys_of(spend, calendar) for spend in spends]
+    totals.want(*(key for some in keys for key in some))
+    for spend, some in zip(spends, keys, strict=True):
+        for key in some:
+            _add(totals.save(total_in(totals, key)), spend)
+    days, labels = _daily_spend(
+        [spend for spend in spends if spend.amounts or spend.usage], calendar
+    )
+    bulk_sql.store(totals.take_changed(), days, labels)
+    PendingSpend.objects.filter(id__lte=rows[-1].id).delete()
+    return len(rows)
+
+
+def spend_key(place: Place, periods: Periods) -> tuple[Any, ...]:
+    """Spends with the same key can be added into one."""
+    day, week, month = periods
+    return (
+        day.key,
+        week.key,
+        month.key,
+        place.role,
+        place.scenario,
+        place.run,
+        *place.labels.items(),
+    )
+
+
+def _merged(spends: Iterable[Spend], calendar: Calendar) -> list[Spend]:
+    merged: dict[tuple[Any, ...], Spend] = {}
+    for spend in spends:
+        same = merged.setdefault(spend_key(spend, calendar.at(spend.last_at)), spend)
+        if same is not spend:
+            same.first_at = min(same.first_at, spend.first_at)
+            same.add(spend.last_at, spend.amounts, spend.usage)
+    return list(merged.values())
+
+
+def _keys_of(spend: Spend, calendar: Calendar) -> list[str]:
+    keys = total_keys(spend, calendar.at(spend.last_at))
+    if not spend.amounts:
+        keys = [key for key in keys if key.startswith(FOREVER)]
+    return [*keys, *(Total.key_of(FOREVER, LABEL_NAMES, name) for name in spend.labels)]
+
+
+def _add(total: Total, spend: Spend) -> None:
+    if total.scope != LABEL_NAMES:
+        total.add(spend.amounts)
+    if total.period == FOREVER:
+        total.first_at = min(total.first_at or spend.first_at, spend.first_at)
+        total.last_at = max(total.last_at or spend.last_at, spend.last_at)
+
+
+def _daily_spend(spends: list[Spend], calendar: Calendar) -> tuple[list[DailySpend], list[Label]]:
+    days, labels = Rows(DailySpend), {}
+    places = [(calendar.at(spend.last_at).day, set_id(spend.labels), spend) for spend in spends]
+    keys = ["\n".join((day.key, s.role, s.scenario, label_set)) for day, label_set, s in places]
+    days.want(*keys)
+    for key, (day, label_set, spend) in zip(keys, places, strict=True):
+        row = days.get(key)
+        if row is None:
+            whose = {"role": spend.role, "scenario": spend.scenario, "label_set": label_set}
+            row = DailySpend(key=key, day=day.start, **whose)
+            for name, value in spend.labels.items():
+                label = Label(Label.key_of(label_set, name), label_set, name, value)
+                labels[label.key] = label
+        days.save(row).add(spend.amounts)
+        for column, count in spend.usage.items():
+            setattr(row, column, getattr(row, column) + count)
+    return days.take_changed(), list(labels.values())
