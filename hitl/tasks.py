@@ -12,6 +12,7 @@ from django.db import close_old_connections, connection
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerAway
 
+from budgets.controls import price_updates
 from budgets.maintenance import overdue, retention
 from budgets.store.connections import DATABASE_AWAY
 from budgets.store.transaction import catch_up, read
@@ -62,6 +63,12 @@ def note_leaders() -> None:
     """Brings the totals up to date. The name is a released one, which a queue may still hold."""
     with _database("add up the totals"):
         catch_up()
+
+
+@shared_task(expires=3600)
+def update_prices() -> None:
+    with _database("update the price list"):
+        price_updates.update_if_due()
 
 
 def prompt(task: "Task[..., Any]", *args: object) -> bool:

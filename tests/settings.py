@@ -18,7 +18,7 @@ for name in list(os.environ):
 
 os.environ["TELEGRAM_API_URL"] = os.environ["SLACK_API_URL"] = NOWHERE
 os.environ["SPENDGATE_OPENAI_URL"] = f"{NOWHERE}/v1"
-os.environ["SPENDGATE_ANTHROPIC_URL"] = NOWHERE
+os.environ["SPENDGATE_ANTHROPIC_URL"] = os.environ["SPENDGATE_PRICES_URL"] = NOWHERE
 os.environ["SPENDGATE_DATA"] = tempfile.mkdtemp(prefix="spendgate-test-")
 atexit.register(shutil.rmtree, os.environ["SPENDGATE_DATA"], ignore_errors=True)
 

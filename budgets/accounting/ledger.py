@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from budgets.accounting import counters
+from budgets.accounting import counters, guesses
 from budgets.accounting.balances import Need, want_counters
 from budgets.models import Entry, Turn
 from budgets.rules.costs import Cost
@@ -52,6 +52,8 @@ def post(
     if entry.restates:
         counters.restate(tx, entry, at, amounts, entry.restates)
     tx.note_spend(entry, at, amounts, usage_of(entry))
+    if cost.guessed_model:
+        guesses.tell_once(tx, cost)
     return entry
 
 

@@ -32,14 +32,7 @@ def correct(tx: Transaction, actor: Actor, entry_id: int, price: int, note: str)
     was = net_price(entry)
     if price == was:
         raise Invalid(f"The row already comes to {show(was, exact=True)}.")
-    cost = Cost(price - was, entry.subscription, {}, entry.provider, entry.model, note=note)
-    columns = {
-        "turn": entry.turn,
-        "kind": entry.kind,
-        "corrects": entry.id,
-        "restates": entry.restates or entry.id,
-    }
-    correction = ledger.post(tx, entry, entry.at, cost, Entry.Source.CORRECTION, **columns)
+    correction = post_difference(tx, entry, price - was, note)
     figures = f"from {show(was, exact=True)} to {show(price, exact=True)}"
     data = {"entry": entry.id, "before": to_text(was), "after": to_text(price), "note": note}
     summary = f"Ledger row {entry.id} was corrected {figures}. {note}".strip()
@@ -48,3 +41,15 @@ def correct(tx: Transaction, actor: Actor, entry_id: int, price: int, note: str)
     warnings.after_spend(tx, entry)
     review(tx, "the ledger was corrected")
     return correction
+
+
+def post_difference(tx: Transaction, entry: Entry, difference: int, note: str) -> Entry:
+    """Add the row that corrects another. The caller gives the warnings and reviews paused work."""
+    cost = Cost(difference, entry.subscription, {}, entry.provider, entry.model, note=note)
+    columns = {
+        "turn": entry.turn,
+        "kind": entry.kind,
+        "corrects": entry.id,
+        "restates": entry.restates or entry.id,
+    }
+    return ledger.post(tx, entry, entry.at, cost, Entry.Source.CORRECTION, **columns)

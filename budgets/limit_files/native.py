@@ -12,7 +12,7 @@ from budgets.limit_files.values import (
     Limits,
     read_budget,
     read_names,
-    read_rate,
+    read_rates,
     read_windows,
 )
 from budgets.rules.amounts import to_decimal
@@ -42,7 +42,7 @@ def read(root: Node) -> Contents:
     return Contents(
         limits,
         zone.check(clean_zone, zone.text()) if zone else None,
-        {model: read_rate(rate) for model, rate in read_names(rates).items()} if rates else None,
+        read_rates(rates) if rates else None,
     )
 
 

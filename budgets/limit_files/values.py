@@ -14,7 +14,7 @@ from budgets.rules.amounts import WHOLE_UNITS, read_typed, to_amount, to_text
 from budgets.rules.errors import Invalid
 from budgets.rules.limits import CHOICES, OPTIONS, SCOPES, Config, Limit, Slot
 from budgets.rules.names import MAX_NAME, clean_name, clean_unit
-from budgets.rules.rates import Rate
+from budgets.rules.rates import MAX_RATE_NAME, Rate
 from budgets.rules.windows import RUN_WINDOWS, WINDOWS
 
 Limits = dict[Slot, Limit]
@@ -111,6 +111,10 @@ def _read_limit(node: Node, unit: str, usual: Limit) -> Limit:
     if fields["max"].is_null:
         return Limit(None)
     return replace(limit, amount=read_amount(fields["max"], unit))
+
+
+def read_rates(node: Node) -> dict[str, Rate]:
+    return {name: read_rate(rate) for name, rate in read_names(node, MAX_RATE_NAME).items()}
 
 
 def read_rate(node: Node) -> Rate:

@@ -1,7 +1,10 @@
 """The price list that this process uses: the one that comes with genai-prices, or an update."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from datetime import UTC, datetime
+from functools import cache, cached_property, lru_cache
+from importlib import metadata
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from budgets.pricing import families
@@ -16,7 +19,9 @@ CACHED_NAMES = 1024
 class PriceData:
     """One edition of the list. Its caches go with it, so an update is never hidden by them."""
 
-    def __init__(self, load: "Callable[[], list[Provider]]") -> None:
+    def __init__(self, load: "Callable[[], list[Provider]]", digest: str = "") -> None:
+        # That of the download. The bundled list has none.
+        self.digest = digest
         self._load = load
         self.seller = lru_cache(CACHED_NAMES)(self._seller)
         self.maker_of = lru_cache(CACHED_NAMES)(self._maker_of)
@@ -65,6 +70,17 @@ def _bundled() -> "list[Provider]":
 
 BUNDLED = PriceData(_bundled)
 _current = BUNDLED
+
+
+@cache
+def library_version() -> str:
+    return metadata.version("genai-prices")
+
+
+def installed_at() -> datetime:
+    """The bundled list has no date of its own, but it is at least this old."""
+    file = metadata.distribution("genai-prices").locate_file("genai_prices/data.py")
+    return datetime.fromtimestamp(Path(str(file)).stat().st_mtime, UTC)
 
 
 def current() -> PriceData:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -111,10 +111,12 @@ class PriceList:
         )
 
     def _stored(self, parts: Sequence[Usage]) -> dict[str, Any]:
-        """What `price_again` needs."""
+        """All that is needed to price the call again, once its model has a price."""
         call = {name: getattr(self, name) for name in ("asked", "listed_as", "fallbacks")}
         region = catalog.OPENAI_REGION.match(self.url)
-        return {"call": call | {"url": region[0] if region else ""}, "parts": [*map(asdict, parts)]}
+        call["url"] = region[0] if region else ""
+        fields = [{name: getattr(part, name) for name in Usage.__slots__} for part in parts]
+        return {"call": call, "parts": fields}
 
     def _quote(self, part: Usage, *, is_asked: bool) -> Quote:
         if not is_asked:
@@ -197,11 +199,3 @@ class PriceList:
 
 def _guess_note(model: str, stand_in: str) -> str:
     return f"No price is known for {model}, so {stand_in} was used. Set its rates."
-
-
-def price_again(
-    stored: dict[str, Any], rates: Mapping[str, Rate], provider: str, at: datetime
-) -> Cost:
-    """The cost of a ledger row's `usage` under other rates."""
-    parts = [Usage(**part) for part in stored["parts"]]
-    return PriceList(rates, provider, at, **stored["call"]).cost(parts)

@@ -136,7 +136,7 @@ def _mark(was_set: bool, is_set: bool) -> str:
 
 def _describe_rate(rate: Rate | None) -> str:
     if rate is None:
-        return "list price"
+        return "no rate of your own"
     prices = rate.model_dump(exclude_none=True).items()
     return ", ".join(f"{name} {value:.9f}".rstrip("0").rstrip(".") for name, value in prices)
 

@@ -13,6 +13,7 @@ Tokens = Annotated[int, Field(gt=0, le=10**9)]
 
 # A rate's name is a model's, or "MODEL via PROVIDER" if it is for one provider alone.
 VIA = " via "
+MAX_RATE_NAME = 300
 _DATE_AT_END = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
 
 

@@ -2,9 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from decimal import Decimal
+from functools import partial
+from typing import Any
 
-from budgets.models import Brain, Freeze, Key, Period, Provider, StoredLimit, StoredRate, Unit
+from budgets.models import (
+    Brain,
+    Freeze,
+    Key,
+    Period,
+    PriceUpdate,
+    Provider,
+    StoredLimit,
+    StoredRate,
+    Unit,
+)
+from budgets.pricing import downloads, price_data
+from budgets.pricing.price_data import PriceData
+from budgets.pricing.prices import PriceList
 from budgets.rules.amounts import BUILT_IN_UNITS
 from budgets.rules.limits import Config, Limit, Slot
 from budgets.rules.rates import Rate
@@ -23,6 +39,13 @@ class CachedConfig:
     providers: Mapping[str, Provider] = field(default_factory=dict)
     # The units that are built in, have a limit, or have been used.
     units: frozenset[str] = frozenset(BUILT_IN_UNITS)
+    price_data: PriceData = price_data.BUNDLED
+
+    def price_list(self, provider: str, at: datetime, **call: Any) -> PriceList:
+        """For a provider by its name in the ledger. `call` has more of PriceList's fields."""
+        if named := self.providers.get(provider):
+            call |= {"listed_as": named.prices, "url": named.url, "is_free": named.is_free}
+        return PriceList(self.config.rates, provider, at, **call)
 
 
 _latest = CachedConfig()
@@ -38,6 +61,7 @@ def of(brain: Brain) -> CachedConfig:
     rules = _latest
     if rules.revision != brain.revision:
         rules = _latest = _load(brain)
+    price_data.use(rules.price_data)
     return rules
 
 
@@ -70,4 +94,19 @@ def _load(brain: Brain) -> CachedConfig:
             ]
         ),
         providers={provider.name: provider for provider in Provider.objects.order_by("name")},
+        price_data=_price_data(),
     )
+
+
+def _price_data() -> PriceData:
+    """A download is large, so it is read only when it differs from the one in use."""
+    updates = PriceUpdate.objects.exclude(digest="")
+    stored = updates.values_list("digest", "library", named=True).first()
+    if stored is None or stored.library != price_data.library_version():
+        return price_data.BUNDLED
+    if stored.digest == _latest.price_data.digest:
+        return _latest.price_data
+    newest = updates.first()
+    if newest is None:
+        return price_data.BUNDLED
+    return PriceData(partial(downloads.load, newest.content), newest.digest)

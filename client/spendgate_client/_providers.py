@@ -10,7 +10,7 @@ GATEWAY_PATHS = {"openai": "/openai/v1", "anthropic": "/anthropic"}
 # The parts of a response that its price depends on. None keeps all that is under a name.
 PRICED_FIELDS: Json = {
     **dict.fromkeys(["object", "type", "model", "usage", "service_tier", "tool_usage"]),
-    **dict.fromkeys(["modelVersion", "usageMetadata", "serviceTier"]),
+    **dict.fromkeys(["modelVersion", "usageMetadata", "serviceTier", "performanceConfig"]),
     **dict.fromkeys(["stop_reason", "duration", "svg_usage"]),
     "stop_details": {"category": None},
     "content": {"type": None, "from": {"model": None}, "trigger": {"type": None, "category": None}},

@@ -6,7 +6,6 @@ from typing import Any, Literal
 from pydantic import Field
 
 from budgets.pricing import catalog
-from budgets.pricing.prices import PriceList
 from budgets.rules.costs import Cost
 from budgets.rules.errors import Invalid, at_field
 from budgets.store.connections import in_thread
@@ -15,6 +14,9 @@ from spendgate.api.fields import Body, ByUnit, Id, Name
 
 
 class CostIn(Body):
+    # A response may hold the images that it drew.
+    most_bytes = 32 * 1024 * 1024
+
     usage: ByUnit | None = None
     billing: Literal["metered", "subscription"] = "metered"
     provider: Name | None = None
@@ -57,9 +59,7 @@ class CostIn(Body):
         if self.session:
             raise Invalid("goes with usage.usd, not with a response", field="session")
         tx = read()
-        prices = PriceList(tx.config.rates, self.provider, tx.now, reported.model)
-        if named := tx.rules.providers.get(self.provider):
-            prices = replace(prices, listed_as=named.prices, url=named.url, is_free=named.is_free)
+        prices = tx.rules.price_list(self.provider, tx.now, asked=reported.model)
         with at_field("response"):
             parts = catalog.read(prices.listed_as or self.provider, self.response)
         cost = prices.cost(parts)

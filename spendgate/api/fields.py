@@ -1,6 +1,6 @@
 """The kinds of value that requests hold."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 
@@ -17,6 +17,7 @@ from budgets.rules.names import (
     clean_unit,
 )
 
+MAX_BODY = 2 * 1024 * 1024
 MAX_UNITS_AT_ONCE = 16
 MAX_TTL_SECONDS = 7 * 24 * 3600
 
@@ -28,6 +29,7 @@ AMOUNT_SCHEMA: dict[str, Any] = {
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
+    most_bytes: ClassVar[int] = MAX_BODY
 
 
 def _by_unit(value: object) -> Amounts:

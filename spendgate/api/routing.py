@@ -16,8 +16,6 @@ from budgets.rules.names import clean_id
 from spendgate.http import auth, statuses
 from spendgate.http.bodies import read_body
 
-MAX_BODY = 2 * 1024 * 1024
-
 Agent = Annotated[Key, Depends(HTTPBearer(scheme_name="AgentKey"))]
 
 
@@ -73,7 +71,7 @@ async def _arguments(request: Request, wanted: dict[str, Any]) -> dict[str, Any]
     elif "key" in wanted and request.scope["query_string"]:
         raise Invalid("This route takes no query parameters.")
     if "body" in wanted:
-        given["body"] = parse(wanted["body"], await read_body(request, MAX_BODY))
+        given["body"] = parse(wanted["body"], await read_body(request, wanted["body"].most_bytes))
     return given
 
 

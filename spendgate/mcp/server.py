@@ -13,7 +13,7 @@ from pydantic_core import to_json, to_jsonable_python
 from starlette.types import Receive, Scope, Send
 
 from budgets.rules.errors import Rejected, suggestion
-from spendgate.api.routing import MAX_BODY
+from spendgate.api.fields import MAX_BODY
 from spendgate.mcp.tools import INSTRUCTIONS, TOOLS, call
 
 Context = ServerRequestContext[Any, Any]

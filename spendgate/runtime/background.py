@@ -11,7 +11,8 @@ from hitl.channels.webhooks import routes
 from spendgate.celery import app
 
 SWEEP_SECONDS = 0.4
-PRUNE_SECONDS = 3600
+CHORES = (tasks.prune, tasks.update_prices)
+CHORE_SECONDS = 3600
 # Events that come closer together than this share one sweep.
 NUDGE_GAP_SECONDS = 0.1
 # Threads start as they are needed. With every route hanging, some are still free.
@@ -57,7 +58,7 @@ class Background:
         ).start()
 
     def _prompt_sweeps(self) -> None:
-        prune_at = time.monotonic() + 60
+        chores_at = time.monotonic() + 60
         while not self._stopping.wait(NUDGE_GAP_SECONDS):
             self._nudged.wait(SWEEP_SECONDS - NUDGE_GAP_SECONDS if self._works else None)
             self._nudged.clear()
@@ -65,7 +66,7 @@ class Background:
                 if not tasks.prompt(tasks.sweep) and self._works:
                     # With the broker away, cards are still raised and sent, and leases still end.
                     tasks.sweep()
-                if self._works and time.monotonic() > prune_at and tasks.prompt(tasks.prune):
-                    prune_at = time.monotonic() + PRUNE_SECONDS
+                if self._works and time.monotonic() > chores_at and all(map(tasks.prompt, CHORES)):
+                    chores_at = time.monotonic() + CHORE_SECONDS
             except Exception:
                 log.exception("Cannot prompt a sweep")

@@ -24,6 +24,7 @@ SPENDGATE_OPENAI_KEY = environment.text("SPENDGATE_OPENAI_KEY")
 SPENDGATE_OPENAI_URL = environment.url("SPENDGATE_OPENAI_URL", "https://api.openai.com/v1")
 SPENDGATE_ANTHROPIC_KEY = environment.text("SPENDGATE_ANTHROPIC_KEY")
 SPENDGATE_ANTHROPIC_URL = environment.url("SPENDGATE_ANTHROPIC_URL", "https://api.anthropic.com")
+SPENDGATE_PRICES_URL = environment.url("SPENDGATE_PRICES_URL")
 SPENDGATE_PROXY = environment.url("SPENDGATE_PROXY")
 SPENDGATE_NO_PROXY = environment.text("SPENDGATE_NO_PROXY")
 

@@ -61,6 +61,7 @@ class Installation:
             "SLACK_API_URL": NOWHERE,
             "SPENDGATE_OPENAI_URL": f"{NOWHERE}/v1",
             "SPENDGATE_ANTHROPIC_URL": NOWHERE,
+            "SPENDGATE_PRICES_URL": NOWHERE,
             **{name: str(value) for name, value in settings.items()},
         }
 

@@ -19,7 +19,7 @@ def is_answer(response: object) -> bool:
 
 
 def read(google: "Provider", response: object) -> Usage:
-    main = replace(listed.read(google, response), tier=_tier(get(response, "usageMetadata")))
+    main = replace(listed.read(google, response), tier=tier_of(get(response, "usageMetadata")))
     grounds = [get(candidate, "groundingMetadata") for candidate in items(response, "candidates")]
     lists = ("webSearchQueries", "imageSearchQueries")
     if queries := sum(len(items(ground, name)) for ground in grounds for name in lists):
@@ -36,10 +36,10 @@ def grounding(model: str, queries: int) -> dict[str, int]:
     return {"web_searches": min(queries, 1) if _CHARGED_PER_PROMPT.search(model) else queries}
 
 
-def _tier(usage: object) -> str:
-    """The Gemini API names it in `serviceTier`, and Vertex AI in `trafficType`."""
-    for name in ("serviceTier", "trafficType"):
-        tier = label(usage, name).lower().removeprefix("service_tier_").removeprefix("on_demand_")
+def tier_of(usage: object) -> str:
+    """The Gemini API has one place for it, and Vertex AI one in each shape that it answers in."""
+    for path in (["serviceTier"], ["trafficType"], ["extra_properties", "google", "traffic_type"]):
+        tier = label(usage, *path).lower().removeprefix("service_tier_").removeprefix("on_demand_")
         if tier not in ("", "standard") and not tier.endswith("unspecified"):
             return tier
     return ""

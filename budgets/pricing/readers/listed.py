@@ -42,8 +42,7 @@ def read(seller: "Provider", response: object) -> Usage:
             return Usage(
                 reading.model,
                 from_totals(reading.totals),
-                # Bedrock's is the only one of these shapes with its tier beside the usage.
-                label(response, "serviceTier", "type"),
+                _bedrock_tier(response),
                 note=unknown.note(get(response, *_names(extractor.root)), known),
                 reasoning_tokens=reading.reasoning_tokens,
             )
@@ -83,6 +82,13 @@ def _apply(extractor: "UsageExtractor", response: object) -> Reading | None:
             totals[kind] = count(values, name)
     known = {".".join(_names(mapping.path)) for mapping in extractor.mappings}
     return Reading(label(model), totals, count(values, "output_reasoning_tokens"), known)
+
+
+def _bedrock_tier(response: object) -> str:
+    """Bedrock's is the only one of these shapes that names a tier beside its usage."""
+    if get(response, "performanceConfig", "latency") == "optimized":
+        return "optimized"
+    return label(response, "serviceTier", "type")
 
 
 def _names(path: "ExtractPath") -> list[str]:

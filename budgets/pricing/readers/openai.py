@@ -4,7 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from budgets.pricing.counts import Usage, from_totals
-from budgets.pricing.readers import hosted_tools, listed, unknown
+from budgets.pricing.readers import gemini, hosted_tools, listed, unknown
 from budgets.pricing.readers.fields import count, get, items, label
 from budgets.rules.errors import Invalid
 
@@ -79,7 +79,7 @@ def _tokens(
     main = Usage(
         label(response, "model"),
         from_totals(totals),
-        label(response, "service_tier"),
+        label(response, "service_tier") or gemini.tier_of(usage),
         note=unknown.note(usage, _known(input_name, output_name) | added.known),
         reasoning_tokens=added.reasoning_tokens,
     )

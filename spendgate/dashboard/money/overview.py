@@ -35,7 +35,5 @@ def context() -> dict[str, Any]:
             today.spent if today else forecasts.spent_during(tx, TODAY, tx.periods.day.key)
         ),
         "spenders": top_spenders.top_spenders(MONTH, tx.periods.month, MOST_SPENDERS),
-        "unpriced": sorted(
-            {guess.model for guess in guesses if guess.is_unknown_model} - {*tx.config.rates}
-        ),
+        "unpriced": sorted({guess.model for guess in guesses if guess.needs_rate}),
     }

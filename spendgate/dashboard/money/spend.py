@@ -69,7 +69,6 @@ def page(request: HttpRequest) -> HttpResponse:
         "tables": [_table(request, key, kind, whole) for kind in ([by] if by else KINDS)],
         "estimates": guesses[:MOST_ESTIMATES],
         "has_more_estimates": has_more_guesses or len(guesses) > MOST_ESTIMATES,
-        "rates": tx.config.rates,
         "ledger_url": links.to("ledger", **dated),
         "estimates_url": links.to("ledger", show="estimates", **dated),
         "csv_url": links.to("ledger-csv", **dated),

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from spendgate.dashboard.connect import page as connect
-from spendgate.dashboard.settings import keys, limits, people, providers, rates
+from spendgate.dashboard.settings import keys, limits, people, prices, providers, rates
 
 urlpatterns = [
     path("settings", limits.limits, name="settings"),
@@ -10,6 +10,8 @@ urlpatterns = [
     path("settings/retention", limits.set_retention, name="retention"),
     path("settings/rates", rates.rates, name="settings-rates"),
     path("settings/rate", rates.edit_rate, name="rate-edit"),
+    path("settings/rate/correct", prices.correct_rows, name="rate-correct"),
+    path("settings/price-updates", prices.set_updates, name="price-updates"),
     path("connect", connect.connect, name="connect"),
     path("connect/first-call", connect.await_call, name="first-call"),
     path("settings/providers", providers.list_providers, name="settings-providers"),

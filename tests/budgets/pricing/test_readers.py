@@ -26,6 +26,11 @@ from tests.budgets.pricing.answers import (
 )
 
 FLASH = "gemini-3-flash-preview"
+VERTEX_FLEX = {"extra_properties": {"google": {"traffic_type": "ON_DEMAND_FLEX"}}}
+CONVERSED = {
+    "model": "global.anthropic.claude-sonnet-4-6",
+    "usage": {"inputTokens": 0, "outputTokens": 1000},
+}
 
 
 def test_perplexitys_citations_reasoning_and_searches_each_have_their_price():
@@ -93,6 +98,10 @@ def test_every_gemini_model_costs_what_the_library_says_with_cached_audio_and_im
         ("google", gemini(FLASH, 0, 1000, trafficType="ON_DEMAND_FLEX"), "~0.0015"),
         ("google", gemini("gemini-4-neon", 0, 1000, serviceTier="flex"), "0.0075"),
         ("google", gemini("gemini-4-neon", 0, 1000, serviceTier="priority"), "0.027"),
+        ("google", with_usage(chat("gemini-4-neon", 0, 1000), **VERTEX_FLEX), "0.0075"),
+        ("aws", CONVERSED | {"serviceTier": {"type": "default"}}, "0.015"),
+        ("aws", CONVERSED | {"serviceTier": {"type": "priority"}}, "~0.03"),
+        ("aws", CONVERSED | {"performanceConfig": {"latency": "optimized"}}, "~0.03"),
         ("openrouter", chat("openai/gpt-4o-mini", 0, 1000, "provisioned"), "0.0006"),
         ("anthropic", message("claude-haiku-4-5", 0, 1000, service_tier="batch"), "0.0025"),
         ("anthropic", message("claude-haiku-4-5", 0, 1000, inference_geo="eu"), "~0.0055"),

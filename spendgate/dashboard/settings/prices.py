@@ -1,0 +1,53 @@
+"""The price list's updates, and correcting the rows that were priced by a guess."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from budgets.controls import price_updates, repricing
+from budgets.pricing.usage import MAX_MODEL
+from budgets.rules.actors import Actor
+from budgets.rules.amounts import show
+from budgets.rules.errors import at_field
+from budgets.rules.names import clean_name
+from budgets.store.transaction import locked
+from spendgate.dashboard.common.access import owners_only
+
+
+@require_POST
+@owners_only
+def set_updates(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """Switching on when they are on already updates the list at once."""
+    with locked() as tx:
+        price_updates.switch(tx, actor, request.POST.get("updates") == "on")
+    price_updates.update()
+    state = price_updates.state()
+    if state is None:
+        messages.success(
+            request, "Automatic updates are off, and the bundled price list is in use."
+        )
+    elif not state.error:
+        messages.success(request, "The price list is up to date.")
+    return redirect("settings-rates")
+
+
+@owners_only
+def correct_rows(request: HttpRequest, actor: Actor) -> HttpResponse:
+    with at_field("model"):
+        model = clean_name(request.GET.get("model", ""), MAX_MODEL)
+    if request.method == "POST":
+        done = repricing.correct(actor, model)
+        rows = "1 row" if done.rows == 1 else f"{done.rows:,} rows"
+        messages.success(
+            request, f"Corrected {rows}, from {show(done.before)} to {show(done.after)}."
+        )
+        has_more = repricing.is_offered(model)
+        return redirect(request.get_full_path() if has_more else "settings-rates")
+    context = {
+        "model": model,
+        "offer": repricing.preview(model),
+        "most_rows": repricing.MOST_ROWS,
+        "tab": "settings-rates",
+    }
+    return render(request, "settings/correct_rows.html", context)
