@@ -1,6 +1,7 @@
 from hitl.models.cards import Card, Cursor, Escalation
 from hitl.models.connections import Bot, Connection, SlackApp
 from hitl.models.deliveries import Delivery, Outbox, Route
+from hitl.models.forms import SentForm
 from hitl.models.people import Invite, Person
 
 __all__ = [
@@ -14,5 +15,6 @@ __all__ = [
     "Outbox",
     "Person",
     "Route",
+    "SentForm",
     "SlackApp",
 ]
