@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from budgets.rules.errors import Invalid, at_field
 from budgets.rules.names import clean_name
@@ -14,6 +14,8 @@ MAX_LABEL_NAME = 40
 MAX_LABEL_VALUE = 200
 # The server works these out for each turn, so they are not inherited and do not count to the most.
 PER_TURN = ("key", "provider", "model")
+# The gateway adds these for a coding agent. They do not count either, so they never refuse a call.
+DETECTED = ("session", "project")
 # Totals are kept under a label's name, and these names are taken.
 RESERVED = ("brain", "role", "scenario", "run", "label")
 
@@ -51,8 +53,22 @@ def clean_labels(given: object) -> Labels:
     return labels
 
 
+def clean_label_pairs(pairs: Iterable[str]) -> Labels:
+    """Labels as they are typed, each like "customer=acme"."""
+    given = {}
+    for pair in pairs:
+        name, has_value, value = pair.partition("=")
+        if not has_value:
+            raise Invalid(f'"{name[:60]}" needs a name and a value, as in "customer=acme"')
+        name = name.strip()
+        if name in given:
+            raise Invalid(f'"{name[:60]}" is given twice')
+        given[name] = value
+    return clean_labels(given)
+
+
 def check_count(labels: Mapping[str, object]) -> None:
-    if len(labels) > MAX_LABELS and len(labels.keys() - set(PER_TURN)) > MAX_LABELS:
+    if len(labels) > MAX_LABELS and len(labels.keys() - {*PER_TURN, *DETECTED}) > MAX_LABELS:
         raise Invalid(f"can be at most {MAX_LABELS}, with those that are inherited or pinned")
 
 

@@ -14,7 +14,7 @@ from budgets.rules.errors import Invalid, Rejected
 from budgets.runs import serializers
 from budgets.store.transaction import Transaction
 from budgets.turns.types import Refusal
-from spendgate.gateway import admitting, bodies, conversations, errors, relay, sending
+from spendgate.gateway import admitting, bodies, conversations, errors, relay, sending, sessions
 from spendgate.gateway.dialects.base import Call, Incoming, Target
 from spendgate.gateway.options import options_of
 from spendgate.gateway.upstreams import Upstream
@@ -79,6 +79,7 @@ def _read(request: Request, upstream: Upstream, target: Target, key: Key, body: 
     assert target.route.read is not None
     content_type = request.headers.get("content-type", "")
     call = target.route.read(Incoming(body, upstream.config.prices, content_type, target.arguments))
+    call.detected_labels = sessions.detect(request, body)
     if call.prompt:
         owner = f"{key.digest} {upstream.config.url} {call.worst.model}"
         call.position = conversations.locate(call.prompt, owner)

@@ -2,12 +2,22 @@
 
 from starlette.requests import Request
 
+_CLAUDE_CODE = "claude-cli/"
 _CODEX = "codex"
-_CODING_AGENTS = ("claude-cli/", _CODEX, "opencode/", "geminicli")
+_OPENCODE = "opencode/"
+_CODING_AGENTS = (_CLAUDE_CODE, _CODEX, _OPENCODE, "geminicli")
 
 
 def is_coding_agent(request: Request) -> bool:
     return _user_agent(request).startswith(_CODING_AGENTS)
+
+
+def is_claude_code(request: Request) -> bool:
+    return _user_agent(request).startswith(_CLAUDE_CODE)
+
+
+def is_opencode(request: Request) -> bool:
+    return _user_agent(request).startswith(_OPENCODE)
 
 
 def is_codex(request: Request) -> bool:

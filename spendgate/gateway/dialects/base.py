@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from budgets.pricing.usage import Usage
+from budgets.rules.labels import Labels
 from spendgate.gateway.conversations import Position, Prompt
 from spendgate.gateway.fitting import Bounds
 from spendgate.gateway.meters import StreamMeter
@@ -46,6 +47,8 @@ class Call:
     prompt: Prompt | None = None
     # Takes the place of `prompt`, once the gateway has looked for its conversation.
     position: Position | None = None
+    # The session and project of a coding agent.
+    detected_labels: Labels = field(default_factory=dict)
     # Whether the provider caches a prompt without being asked to.
     caches_unasked: bool = False
     # Whether a later call can name this call's answer, in place of repeating the conversation.
