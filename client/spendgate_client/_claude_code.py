@@ -1,7 +1,7 @@
 """What `spendgate-exec` knows of Claude Code: the cost that it prints, and how to redirect it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from spendgate_client._costs import CostOptions
@@ -34,14 +34,20 @@ class Results(PrintedJson):
     def __init__(self) -> None:
         super().__init__(COST)
 
-    def costs(self, *, per_call: bool) -> list[CostOptions]:
+    def costs(self, *, per_call: bool, leaving_out: Sequence[str] = ()) -> list[CostOptions]:
         """One for each result. Its amounts are its session's running totals, unless `per_call`."""
-        return [_cost(result, per_call) for result in self._results()]
+        results = [r for r in self._results() if r.get("session_id") not in leaving_out]
+        return [_cost(result, per_call) for result in results]
 
     @property
     def has_called_a_model(self) -> bool:
         """A resumed session prints its earlier total even if every new call was refused."""
         return any(sum_of_counts(result.get("usage"), TOKENS) for result in self._results())
+
+    @property
+    def sessions(self) -> set[str]:
+        ids = [result.get("session_id") for result in self._results()]
+        return {id for id in ids if isinstance(id, str)}
 
     def _results(self) -> list[Json]:
         return [m for m in self.messages() if m.get("type") == "result" and COST in m]

@@ -102,16 +102,8 @@ def _execute(options: argparse.Namespace) -> int:
             return NOT_FOUND if isinstance(error, FileNotFoundError) else CANNOT_RUN
         minutes = f"{(time.monotonic() - started) / 60:.6f}"
 
-        costs = (
-            [] if "anthropic" in on_gateway else output.claude_code.costs(per_call=options.per_call)
-        )
-        estimate = None if on_gateway else reserve.get(unit)
-        if on_gateway and _gateway_saw_no_call(gate, turn):
-            if missed := _costs_that_missed_the_gateway(options, on_gateway, output):
-                log.warning(WENT_ROUND)
-                costs, estimate = costs + missed, reserve.get(unit)
-            elif options.gateway and code == 0:
-                log.warning(NO_CALL_SEEN)
+        costs, is_metered = _costs_to_book(options, gate, turn, on_gateway, output, code)
+        estimate = None if is_metered else reserve.get(unit)
         _settle(turn, costs, minutes, estimate, options.subscription)
     return code
 
@@ -133,23 +125,43 @@ def _run(
         return _child.run(command, env, output.feed)
 
 
-def _gateway_saw_no_call(gate: Spendgate, turn: Turn) -> bool:
-    """False when in doubt, since the gateway has nearly always counted the cost already."""
-    request = Request(f"/turns/{escaped(turn.id)}/gateway-calls", method="GET")
-    try:
-        return not run_blocking(gate._connection.request(request))["count"]
-    except SpendgateError as error:
-        log.warning("Cannot check that the command used the gateway. %s", error)
-        return False
+def _costs_to_book(
+    options: argparse.Namespace,
+    gate: Spendgate,
+    turn: Turn,
+    on_gateway: list[str],
+    output: _Output,
+    code: int,
+) -> tuple[list[CostOptions], bool]:
+    """The reported costs that the gateway has not booked, and whether it metered the command."""
+    claude_code = output.claude_code
+    # Claude Code's own settings may lead to the gateway, which only its session then shows.
+    metered = [id for id in claude_code.sessions if _count_gateway_calls(gate, turn, id)]
+    reported = claude_code.costs(per_call=options.per_call, leaving_out=metered)
+    if metered:
+        return reported, True
+    off_gateway = [] if "anthropic" in on_gateway else reported
+    # If the server cannot say, the likelier case is that the calls arrived.
+    if not on_gateway or _count_gateway_calls(gate, turn) != 0:
+        return off_gateway, bool(on_gateway)
 
-
-def _costs_that_missed_the_gateway(
-    options: argparse.Namespace, on_gateway: list[str], output: _Output
-) -> list[CostOptions]:
     missed = output.codex.costs() if options.gateway else []
-    if "anthropic" in on_gateway and output.claude_code.has_called_a_model:
-        missed += output.claude_code.costs(per_call=options.per_call)
-    return missed
+    if "anthropic" in on_gateway and claude_code.has_called_a_model:
+        missed += reported
+    if missed:
+        log.warning(WENT_ROUND)
+    elif options.gateway and code == 0:
+        log.warning(NO_CALL_SEEN)
+    return off_gateway + missed, not missed
+
+
+def _count_gateway_calls(gate: Spendgate, turn: Turn, session: str | None = None) -> int | None:
+    request = Request(f"/turns/{escaped(turn.id)}/gateway-calls", {"session": session}, "GET")
+    try:
+        return int(run_blocking(gate._connection.request(request))["count"])
+    except SpendgateError as error:
+        log.warning("Cannot check whether the command used the gateway. %s", error)
+        return None
 
 
 def _settle(

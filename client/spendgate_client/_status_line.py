@@ -1,9 +1,12 @@
 """`spendgate-statusline`: one line for Claude Code's status bar, with what is left to spend."""
 
 import argparse
+import json
 import os
 import re
+import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import ROUND_DOWN, Decimal
 from urllib.parse import unquote
 
@@ -31,7 +34,7 @@ def main() -> None:
         description="Print what is left to spend, for the statusLine of Claude Code's settings.",
     ).parse_args()
     try:
-        line = describe(_own_budgets(os.environ))
+        line = describe(_own_budgets(os.environ, _session_id()))
     except Unavailable:
         line = "cannot reach the server"
     except SpendgateError as error:
@@ -57,7 +60,15 @@ def describe(budgets: list[Json]) -> str:
     return _what_is_left(min(by_unit.values(), key=_share_left))
 
 
-def _own_budgets(env: Mapping[str, str]) -> list[Json]:
+def _session_id() -> str | None:
+    """Claude Code describes its session on standard input. A person who tries this does not."""
+    if not sys.stdin.isatty():
+        with suppress(ValueError, TypeError, KeyError):
+            return str(json.load(sys.stdin)["session_id"])
+    return None
+
+
+def _own_budgets(env: Mapping[str, str], session: str | None) -> list[Json]:
     """Ask about the server, key and names that Claude Code's own calls use."""
     headers = _custom_headers(env)
     gateway = GATEWAY_URL.fullmatch(env.get("ANTHROPIC_BASE_URL", ""))
@@ -65,7 +76,7 @@ def _own_budgets(env: Mapping[str, str]) -> list[Json]:
     # Those variables may hold a provider's credential, which must not be sent here.
     key = next((key for key in keys if key and key.startswith("sg_")), None)
     http = Http(gateway[1] if gateway and key else None, key, TIMEOUT_SECONDS)
-    names = {name: headers.get(name) for name in ("role", "scenario", "run")}
+    names = {name: headers.get(name) for name in ("role", "scenario", "run")} | {"session": session}
     budgets: list[Json] = http.send(Request("/status/own", names, "GET"))["budgets"]
     return budgets
 
@@ -98,6 +109,9 @@ def _what_is_left(budget: Json) -> str:
 
 
 def _owner_of(budget: Json) -> str:
+    if budget["scope"] == "label":
+        label = str(budget["id"])
+        return "this session" if label.startswith("session=") else label
     return f"{budget['scope']} {budget['id']}" if budget["id"] else str(budget["scope"])
 
 

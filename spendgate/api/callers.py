@@ -8,8 +8,9 @@ from pydantic import BaseModel
 from budgets import keys
 from budgets.models import Turn
 from budgets.reports import status
+from budgets.rules.labels import label_id
 from budgets.store.transaction import Transaction
-from budgets.turns import settlement
+from budgets.turns import placement, settlement
 from spendgate.api.fields import Body, Id, Name
 from spendgate.api.routing import Agent, Route
 from spendgate.api.shapes import ERRORS, BudgetEntry
@@ -22,6 +23,11 @@ class OwnStatusQuery(Body):
     role: Name | None = None
     scenario: Name | None = None
     run: Id | None = None
+    session: Name | None = None
+
+
+class GatewayCallsQuery(Body):
+    session: Name | None = None
 
 
 class OwnStatusOut(BaseModel):
@@ -48,19 +54,30 @@ async def get_own_status(key: Agent, query: Annotated[OwnStatusQuery, Query()]) 
                 subjects.append(("scenario", scenario, run.id))
         if scenario and (not key.sees_own or scenario == key.scenario):
             subjects.append(("scenario", scenario, ""))
+        session = {"session": query.session} if query.session else {}
+        for label in placement.labels_of(key, {}, session).items():
+            if not key.sees_own or keys.is_own_scope(key, "label", label_id(*label)):
+                subjects.append(("label", label_id(*label), ""))
         return [status.entry(tx, balance) for balance in status.balances(tx, subjects)]
 
     return {"budgets": await auth.read_as_key(key, own_budgets)}
 
 
 @router.get("/turns/{id}/gateway-calls", tags=["turns"], response_model=GatewayCallsOut)
-async def count_gateway_calls(key: Agent, id: Id) -> dict[str, int]:
-    """How many gateway calls were admitted as sub-agents of this turn."""
+async def count_gateway_calls(
+    key: Agent, id: Id, query: Annotated[GatewayCallsQuery, Query()]
+) -> dict[str, int]:
+    """How many gateway calls were admitted as sub-agents of this turn.
+
+    With `session`, how many were admitted in that session since this turn began.
+    """
 
     def count(tx: Transaction) -> int:
         turn = settlement.find_turn(tx, key, id)
-        later = Turn.objects.filter(run=turn.run, at__gte=turn.at).exclude(provider="")
+        later = Turn.objects.filter(at__gte=turn.at).exclude(provider="")
+        if query.session:
+            return later.filter(labels__session=query.session).count()
         # A sub-agent's ancestors begin with its parent's, and the parent comes next.
-        return later.filter(**{f"ancestors__{len(turn.ancestors)}": turn.id}).count()
+        return later.filter(run=turn.run, **{f"ancestors__{len(turn.ancestors)}": turn.id}).count()
 
     return {"count": await auth.read_as_key(key, count)}

@@ -10,7 +10,10 @@ from tests.support.installation import NOWHERE
 @pytest.fixture
 def status_line(env):
     def run(**more):
-        done = subprocess.run(["spendgate-statusline"], env=env | more, capture_output=True)
+        given = b'{"session_id": "s1"}'
+        done = subprocess.run(
+            ["spendgate-statusline"], env=env | more, input=given, capture_output=True
+        )
         assert (done.returncode, done.stderr) == (0, b"")
         return done.stdout.decode().removeprefix("Spendgate: ").rstrip("\n")
 
@@ -29,6 +32,13 @@ def test_it_shows_the_budget_that_will_stop_the_work_first(status_line, agent):
     set_limit("brain total", 10_000, "tokens")
     agent.settle(agent.start(), 0, units={"tokens": 9_000_000})
     assert status_line() == "1,000 of 10,000 tokens left in all (brain)"
+
+
+def test_it_shows_the_limit_of_this_session(status_line, agent):
+    set_limit("label session total", 2)
+    agent.spend("0.5", labels={"session": "s1"})
+    agent.spend("1.5", labels={"session": "s2"})
+    assert status_line() == "$1.50 of $2.00 left in all (this session)"
 
 
 def test_it_says_why_the_work_has_stopped(status_line, agent, owner):

@@ -39,3 +39,15 @@ def test_only_a_turns_own_gateway_calls_are_counted(api, agent, id):
     agent.start(parent=id, provider="anthropic")
     agent.start(parent=agent.start(parent=id), provider="openai")
     assert api.get(f"/turns/{id}/gateway-calls").json() == {"count": 2}
+
+
+def test_a_sessions_gateway_calls_are_counted_from_the_turns_start(api, agent):
+    def call(session):
+        agent.start(provider="anthropic", detected_labels={"session": session})
+
+    call("s1")
+    turn = agent.start()
+    call("s1")
+    call("s2")
+    counted = api.get(f"/turns/{turn}/gateway-calls", params={"session": "s1"})
+    assert counted.json() == {"count": 1}
