@@ -18,7 +18,7 @@ from budgets.store.connections import DATABASE_AWAY
 from budgets.store.transaction import catch_up, read
 from hitl.channels.webhooks import sending as webhooks
 from hitl.models import Delivery
-from hitl.outbox import deliveries, outgrown, sending
+from hitl.outbox import deliveries, digests, escalation, outgrown, sending
 from hitl.outbox.dispatch import dispatch
 
 TIMED_CHECK_GAP = timedelta(seconds=2)
@@ -38,8 +38,8 @@ def sweep() -> None:
         with _database("sweep"):
             overdue.sweep()
             dispatch(between_batches=_start_deliveries)
-            _send_what_time_brings()
             _start_deliveries()
+            _queue_timed_messages()
     finally:
         _sweeping.release()
 
@@ -80,13 +80,16 @@ def prompt(task: "Task[..., Any]", *args: object) -> bool:
     return True
 
 
-def _send_what_time_brings() -> None:
+def _queue_timed_messages() -> None:
     """Queue the messages that no event causes."""
     global _last_timed_check
     if abs(timezone.now() - _last_timed_check) < TIMED_CHECK_GAP:
         return
     _last_timed_check = timezone.now()
-    outgrown.refresh_cards(read())
+    tx = read()
+    outgrown.refresh_cards(tx)
+    escalation.pass_on_due(tx)
+    digests.send_due(tx)
 
 
 def _start_deliveries() -> None:

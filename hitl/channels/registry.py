@@ -1,9 +1,11 @@
 """Every channel, by its name."""
 
 from hitl.channels.base import Channel
+from hitl.channels.email.sending import Email
+from hitl.channels.slack.sending import Slack
 from hitl.channels.telegram.sending import Telegram
 
-CHANNELS: dict[str, Channel] = {channel.name: channel for channel in [Telegram()]}
+CHANNELS: dict[str, Channel] = {each.name: each for each in (Telegram(), Slack(), Email())}
 
 
 def chat_names() -> list[str]:

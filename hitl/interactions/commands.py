@@ -36,7 +36,7 @@ RAISE_EXAMPLES = """/raise brain day 75
 /raise scenario news day 2m tokens
 /raise run RUN 5"""
 HELP = f"""Spendgate
-Answer a card with its buttons, or reply to it with an amount: 75, 75.50, 2k, or +10 to add ten.
+Answer a card with its buttons, or with an amount: 75, 75.50, 2k, or +10 to add ten.
 
 /status, or /status role writer: where the money stands.
 /runs, or /runs RUN: paused and running runs, with what you can do.

@@ -1,4 +1,5 @@
 import signal
+import sys
 import threading
 from argparse import ArgumentParser, Namespace
 
@@ -15,6 +16,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     if not settings.REDIS_URL:
         raise ImproperlyConfigured("set REDIS_URL. Without it, `spendgate serve` does this work.")
+    if settings.EMAIL_SERVER and not settings.SPENDGATE_URL:
+        print(
+            "SPENDGATE_URL is not set, so e-mails will have no link to their card.", file=sys.stderr
+        )
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())

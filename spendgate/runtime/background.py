@@ -1,4 +1,4 @@
-"""The threads behind the doors: the Celery worker, its sweeps' clock, and the Telegram poller."""
+"""Background threads: the Celery worker, the sweep timer, and the listeners of the chats."""
 
 import logging
 import threading
@@ -6,6 +6,7 @@ import time
 
 from budgets.store.transaction import event_listeners
 from hitl import tasks
+from hitl.channels.slack.listener import SlackListener
 from hitl.channels.telegram.poller import Poller
 from hitl.channels.webhooks import routes
 from spendgate.celery import app
@@ -29,23 +30,24 @@ class Background:
         self._works = works
         self._nudged = threading.Event()
         self._stopping = threading.Event()
-        self._poller = threading.Thread(target=Poller(self._stopping).run, daemon=True)
+        listeners = [Poller(self._stopping), SlackListener(self._stopping)] if works else []
+        self._listeners = [threading.Thread(target=each.run, daemon=True) for each in listeners]
 
     def start(self) -> None:
         event_listeners.append(self._nudged.set)
         jobs = [self._prompt_sweeps, *([self._run_worker] if self._works else [])]
         for job in jobs:
             threading.Thread(target=job, name=job.__name__.strip("_"), daemon=True).start()
-        if self._works:
-            self._poller.start()
+        for listener in self._listeners:
+            listener.start()
 
     def stop(self) -> None:
         """Whatever a task leaves undone is still in the database for the next sweep."""
         self._stopping.set()
         event_listeners.remove(self._nudged.set)
-        if self._works:
-            # It gives up its lease, so that the next poller need not wait for it to run out.
-            self._poller.join(STOP_SECONDS)
+        for listener in self._listeners:
+            # It gives up its lease, so that the next one need not wait for that to run out.
+            listener.join(STOP_SECONDS)
 
     def _run_worker(self) -> None:
         app.WorkController(

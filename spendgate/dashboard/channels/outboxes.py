@@ -10,8 +10,9 @@ from budgets.rules.actors import Actor
 from budgets.rules.errors import Rejected
 from budgets.rules.time_text import moment
 from budgets.store.transaction import read
+from hitl.accounts import identities
 from hitl.channels.registry import CHANNELS
-from hitl.models import Delivery, Outbox
+from hitl.models import Delivery, Outbox, Person
 from hitl.outbox import deliveries
 from hitl.outbox.deliveries import State
 from spendgate.dashboard.common.access import change, person_of
@@ -23,6 +24,10 @@ class Report(NamedTuple):
     outbox: Outbox
     waiting: int
     failed: int
+
+    @property
+    def owner(self) -> Person | None:
+        return identities.owner_at(self.outbox.channel, self.outbox.address)
 
 
 def report(outbox: Outbox) -> Report:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from spendgate.dashboard.channels import outboxes, routes, telegram
+from spendgate.dashboard.channels import email, notifications, outboxes, routes, slack, telegram
 
 urlpatterns = [
     path("settings/telegram", telegram.page, name="settings-telegram"),
@@ -9,6 +9,17 @@ urlpatterns = [
     path("settings/telegram/linked", telegram.await_link, name="telegram-linked"),
     path("settings/telegram/unlink", telegram.unlink, name="telegram-unlink"),
     path("settings/telegram/test", telegram.test, name="telegram-test"),
+    path("settings/slack", slack.page, name="settings-slack"),
+    path("settings/slack/forget", slack.forget_tokens, name="slack-forget"),
+    path("settings/slack/channel", slack.choose_channel, name="slack-channel"),
+    path("settings/slack/link", slack.link, name="slack-link"),
+    path("settings/slack/linked", slack.await_link, name="slack-linked"),
+    path("settings/slack/unlink", slack.unlink, name="slack-unlink"),
+    path("settings/slack/test", slack.test, name="slack-test"),
+    path("settings/email", email.page, name="settings-email"),
+    path("settings/email/test", email.test, name="email-test"),
+    path("settings/notifications", notifications.page, name="settings-notifications"),
+    path("settings/escalation", notifications.set_escalation, name="escalation"),
     path("settings/routes", routes.page, name="settings-routes"),
     path("settings/routes/new", routes.edit, name="route-new"),
     path("settings/routes/<int:id>", routes.edit, name="route"),

@@ -1,0 +1,87 @@
+"""E-mail as a channel. A message only links to its card, because scanners open every link."""
+
+import smtplib
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.mail import EmailMultiAlternatives
+from django.core.mail.backends.smtp import EmailBackend
+from django.template.loader import render_to_string
+
+from budgets.rules.names import MAX_NOTE, clean_note
+from hitl.channels.base import Channel
+from hitl.messages.message import Message, paragraphs, shortened
+from hitl.models import Delivery
+from hitl.outbox.deliveries import Failure, Unreachable
+
+CHANNEL = "email"
+# For each step of the conversation with the server.
+STEP_SECONDS = 10
+MAX_SUBJECT = 200
+
+
+class Email(Channel):
+    name = CHANNEL
+    label = "E-mail"
+    is_chat = False
+    flood_span = timedelta(minutes=10)
+
+    def is_set_up(self) -> bool:
+        return bool(settings.EMAIL_SERVER)
+
+    def post(self, delivery: Delivery, message: Message) -> str:
+        mail = _compose(delivery, message)
+        try:
+            EmailBackend(timeout=STEP_SECONDS, **settings.EMAIL_SERVER).send_messages([mail])
+        except OSError as error:
+            raise _failure(error) from None
+        return str(mail.extra_headers["Message-ID"])
+
+    def problems(self) -> Iterator[str]:
+        if not self.is_set_up() and self.card_addresses():
+            yield "An owner has asked for cards by e-mail, but EMAIL_URL is not set."
+
+    def describe(self, address: str) -> str:
+        return address
+
+
+def _compose(delivery: Delivery, message: Message) -> EmailMultiAlternatives:
+    heading, _, rest = message.text.partition("\n")
+    labels = [label for row in message.buttons for label, _ in row] if delivery.card_id else []
+    answers = f"The answers on the dashboard: {'; '.join(labels)}." if labels else ""
+    verb = "Open the card" if delivery.card_id else "Open Spendgate"
+    text = paragraphs(message.text, answers, message.link and f"{verb}: {message.link}")
+    domain = settings.EMAIL_FROM.rpartition("@")[2].rstrip("> ").encode("idna").decode()
+    headers = {
+        # A retry keeps its id, so that a mailbox can drop a second copy.
+        "Message-ID": f"<{delivery.queued_at:%Y%m%d%H%M%S%f}.{delivery.id}@{domain}>",
+        "Auto-Submitted": "auto-generated",
+    }
+    subject = shortened(f"[Spendgate] {heading}", MAX_SUBJECT)
+    to = [delivery.outbox.address]
+    mail = EmailMultiAlternatives(subject, text, settings.EMAIL_FROM, to, headers=headers)
+    parts = {"heading": heading, "text": paragraphs(rest, answers), "link": message.link}
+    mail.attach_alternative(
+        render_to_string("mail/message.html", parts | {"verb": verb}), "text/html"
+    )
+    return mail
+
+
+def _failure(error: OSError) -> Failure:
+    """Every error of smtplib is an OSError."""
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        [(code, said)] = error.recipients.values()
+        return Unreachable(_answered(code, said))
+    if isinstance(error, smtplib.SMTPAuthenticationError):
+        return Unreachable("The mail server does not accept the name and password in EMAIL_URL.")
+    if isinstance(error, smtplib.SMTPResponseException):
+        refuses_this_one = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
+        kind = Failure if refuses_this_one else Unreachable
+        return kind(_answered(error.smtp_code, error.smtp_error))
+    return Unreachable(f"Cannot send through the mail server: {str(error).rstrip('.')}.")
+
+
+def _answered(code: int, said: bytes | str) -> str:
+    text = said.decode(errors="replace") if isinstance(said, bytes) else said
+    return f"The mail server answered {code}: {clean_note(text[:MAX_NOTE]).rstrip('.')}."

@@ -1,0 +1,89 @@
+"""A day's or a week's spend, in a few lines."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.template.defaultfilters import pluralize
+
+from budgets.accounting.balances import balance_of
+from budgets.models import Period, Run
+from budgets.reports import forecasts, top_spenders
+from budgets.rules.amounts import show
+from budgets.rules.limits import Budget
+from budgets.rules.time_text import moment
+from budgets.store.transaction import Transaction
+from hitl.approvals import card_view
+from hitl.messages import cards
+from hitl.messages.message import Message, paragraphs
+
+# How many earlier periods make up what is usual.
+USUAL_PERIODS = {"day": 7, "week": 4}
+MOST_SPENDERS = 5
+
+
+def digest(tx: Transaction, period: Period) -> Message:
+    start = period.start.astimezone(tx.calendar.zone)
+    day = f"{start:%a} {start.day} {start:%b}"
+    heading = f"Spend on {day}" if period.window == "day" else f"Spend in the week from {day}"
+    spend = "\n".join([heading, *_spend(tx, period)])
+    return Message(paragraphs(spend, _month(tx), _waiting()), is_silent=True, path="/spend")
+
+
+def period_before(tx: Transaction, period: Period) -> Period:
+    earlier = tx.calendar.at(period.start - timedelta(seconds=1)).of(period.window)
+    assert earlier is not None
+    return earlier
+
+
+def _spend(tx: Transaction, period: Period) -> Iterator[str]:
+    budget = Budget("brain", "", period.window)
+    spent = forecasts.spent_during(tx, budget, period.key)
+    yield f"{show(spent)} was spent{_against_usual(tx, budget, period, spent)}."
+    for spender in top_spenders.top_spenders(budget, period, MOST_SPENDERS):
+        yield f"• {spender.scope} {spender.name}: {show(spender.amount)}"
+    at_list_prices = forecasts.spent_during(tx, budget._replace(unit="usd_list"), period.key)
+    if at_list_prices > spent:
+        yield f"With subscription use, that is {show(at_list_prices)} at list prices."
+
+
+def _against_usual(tx: Transaction, budget: Budget, period: Period, spent: int) -> str:
+    earlier = []
+    for _ in range(USUAL_PERIODS[period.window]):
+        period = period_before(tx, period)
+        earlier.append(forecasts.spent_during(tx, budget, period.key))
+    # The periods before the first spend would make a new installation look wasteful.
+    while earlier and not earlier[-1]:
+        earlier.pop()
+    usual = sum(earlier) // max(len(earlier), 1)
+    if usual <= 0:
+        return ""
+    percent = round(100 * (spent - usual) / usual)
+    if not percent:
+        return ", as usual"
+    return f", {abs(percent):,}% {'more' if percent > 0 else 'less'} than the usual {show(usual)}"
+
+
+def _month(tx: Transaction) -> str:
+    budget = Budget("brain", "", "month")
+    spent, balance = (
+        forecasts.spent_during(tx, budget, tx.periods.month.key),
+        balance_of(tx, budget),
+    )
+    [daily] = forecasts.daily_rates(tx, [budget])
+    heading_for = forecasts.forecast(tx, budget, spent, None, daily).at_end or 0
+    text = f"This month: {show(spent)} so far, heading for {show(heading_for)}."
+    if balance:
+        text += f" The limit is {show(balance.effective)}."
+        limited = forecasts.forecast(tx, budget, balance.spent, balance.effective, daily)
+        if limited.runs_out_at:
+            text += f" It runs out on {moment(limited.runs_out_at, tx.calendar.zone)}."
+    return text
+
+
+def _waiting() -> str:
+    pending = list(card_view.pending())
+    paused = Run.objects.filter(state=Run.State.PAUSED).count()
+    if not (pending or paused):
+        return "Nothing waits for an owner."
+    counts = f"{len(pending):,} card{pluralize(pending)}, {paused:,} paused run{pluralize(paused)}"
+    return f"Still waiting: {counts}.\n{cards.titles(pending)}".rstrip()

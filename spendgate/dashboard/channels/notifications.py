@@ -1,0 +1,112 @@
+"""What each owner is sent and where, and when an unanswered card goes to the other owners."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from budgets.rules.actors import Actor
+from budgets.rules.errors import Invalid
+from hitl.accounts import preferences
+from hitl.channels.email.sending import CHANNEL as EMAIL
+from hitl.channels.registry import CHANNELS
+from hitl.models import Person
+from hitl.outbox import digests, escalation
+from spendgate.dashboard.common.access import change, owners_only, person_of
+from spendgate.dashboard.common.forms import errors_on
+
+WISHES = [
+    (Person.Wish.ALL, "Every card"),
+    (Person.Wish.UNANSWERED, "Only cards that nobody has answered"),
+    (Person.Wish.NONE, "No cards"),
+]
+
+
+class NotificationsForm(forms.Form):
+    email = forms.CharField(
+        label="Your e-mail address",
+        required=False,
+        widget=forms.TextInput({"autocomplete": "email", "inputmode": "email"}),
+    )
+    digest = forms.ChoiceField(
+        choices=[("", "None"), (Person.Digest.DAY, "Daily"), (Person.Digest.WEEK, "Weekly")],
+        required=False,
+        help_text=f"It comes at {digests.HOUR}:00, with what was spent and by whom, the month's "
+        "forecast, and what still waits.",
+    )
+    digest_channel = forms.ChoiceField(
+        label="Send the digest by",
+        choices=[(name, channel.label) for name, channel in CHANNELS.items()],
+    )
+
+    def __init__(self, data: Any, owner: Person) -> None:
+        reachable = [name for name, channel in CHANNELS.items() if channel.address_of(owner)]
+        initial = {"email": owner.email, "digest": owner.digest}
+        initial["digest_channel"] = owner.digest_channel or next(iter(reachable), EMAIL)
+        super().__init__(data, initial=initial)
+        for name, channel in CHANNELS.items():
+            self.fields[f"wish_{name}"] = forms.ChoiceField(
+                label=channel.label,
+                choices=WISHES,
+                initial=channel.wish_of(owner),
+                help_text=_state_of(name, owner),
+            )
+        self.order_fields([*(f"wish_{name}" for name in CHANNELS), "email"])
+
+
+class EscalationForm(forms.Form):
+    minutes = forms.IntegerField(min_value=1, max_value=escalation.MAX_MINUTES, required=False)
+
+
+@owners_only
+def page(request: HttpRequest, actor: Actor) -> HttpResponse:
+    owner = person_of(request)
+    form = NotificationsForm(request.POST if request.method == "POST" else None, owner)
+    if form.is_valid():
+        with errors_on(form):
+            _save(actor, owner, form.cleaned_data)
+            messages.success(request, "Your notifications are saved.")
+            return redirect("settings-notifications")
+    context = {
+        "tab": "settings-notifications",
+        "form": form,
+        "minutes": escalation.minutes(),
+        "max_minutes": escalation.MAX_MINUTES,
+    }
+    return render(request, "channels/notifications.html", context)
+
+
+@change
+def set_escalation(request: HttpRequest, actor: Actor) -> str:
+    form = EscalationForm(request.POST)
+    if not form.is_valid():
+        raise Invalid(f"Give a whole number of minutes, from 1 to {escalation.MAX_MINUTES:,}.")
+    escalation.set_minutes(actor, minutes := form.cleaned_data["minutes"])
+    return f"Cards are passed on after {minutes:,} minutes." if minutes else "No card is passed on."
+
+
+def _state_of(name: str, owner: Person) -> str:
+    channel = CHANNELS[name]
+    if not channel.is_set_up():
+        return f"{channel.label} is not set up yet."
+    if channel.is_chat and not channel.address_of(owner):
+        return f"Link your account on the {channel.label} page first."
+    return "A shared chat gets every card as well." if channel.shared_address() else ""
+
+
+def _save(actor: Actor, owner: Person, chosen: dict[str, str]) -> None:
+    email, digest_channel = preferences.clean_email(chosen["email"]), chosen["digest_channel"]
+    address = email if digest_channel == EMAIL else CHANNELS[digest_channel].address_of(owner)
+    if chosen["digest"] and not address:
+        what = "give your address" if digest_channel == EMAIL else "link your account there"
+        raise Invalid(f"{what} first, or choose another way", field="digest_channel")
+    # A wish that is left at its default goes on following it, as when they become primary.
+    wishes = {
+        name: chosen[f"wish_{name}"]
+        for name, channel in CHANNELS.items()
+        if name in owner.wishes or chosen[f"wish_{name}"] != channel.default_wish(owner)
+    }
+    digest = {"digest": chosen["digest"], "digest_channel": digest_channel}
+    preferences.save(actor, owner, email=email, wishes=wishes, **digest)
