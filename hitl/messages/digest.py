@@ -70,8 +70,8 @@ def _month(tx: Transaction) -> str:
         balance_of(tx, budget),
     )
     [daily] = forecasts.daily_rates(tx, [budget])
-    heading_for = forecasts.forecast(tx, budget, spent, None, daily).at_end or 0
-    text = f"This month: {show(spent)} so far, heading for {show(heading_for)}."
+    at_end = forecasts.forecast(tx, budget, spent, None, daily).at_end or 0
+    text = f"This month: {show(spent)} so far, on course for {show(at_end)}."
     if balance:
         text += f" The limit is {show(balance.effective)}."
         limited = forecasts.forecast(tx, budget, balance.spent, balance.effective, daily)

@@ -19,7 +19,7 @@ from spendgate.dashboard.common.forms import errors_on
 
 WISHES = [
     (Person.Wish.ALL, "Every card"),
-    (Person.Wish.UNANSWERED, "Only cards that nobody has answered"),
+    (Person.Wish.UNANSWERED, "Only unanswered cards"),
     (Person.Wish.NONE, "No cards"),
 ]
 

@@ -32,7 +32,7 @@ def test_a_daily_digest_comes_once_on_the_next_morning(mailbox, agent, owner, ch
         "• role writer: $9.00",
         "• role editor: $3.00",
         "",
-        "This month: $28.00 so far, heading for $193.20. The limit is $100.00. "
+        "This month: $28.00 so far, on course for $193.20. The limit is $100.00. "
         "It runs out on Fri 20 Mar, 21:42 UTC.",
         "",
         "Still waiting: 1 card, 1 paused run.",
