@@ -66,6 +66,15 @@ def test_sub_agents_are_booked_and_a_resumed_session_is_not_booked_twice(termina
     assert booked("usd") / 10**9 == pytest.approx(float(provider.bill))
 
 
+def test_claude_code_whose_own_settings_lead_to_the_gateway_is_booked_once(
+    terminal, provider, server, agent
+):
+    own = {"ANTHROPIC_BASE_URL": f"{server.url}/anthropic", "ANTHROPIC_AUTH_TOKEN": agent.token}
+    (terminal.home / ".claude" / "settings.json").write_text(json.dumps({"env": own}))
+    assert terminal.run([*EXEC, "--", *CLAUDE]).stderr == ""
+    assert booked("usd") / 10**9 == pytest.approx(float(provider.bill))
+
+
 def test_a_script_whose_claude_code_goes_round_the_gateway_is_still_booked(terminal, provider):
     session = terminal.run([*EXEC, "--gateway", "--", "sh", "-c", shlex.join(CLAUDE)])
 
