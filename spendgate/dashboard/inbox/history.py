@@ -10,7 +10,7 @@ from spendgate.dashboard.common import paging
 from spendgate.dashboard.common.forms import filters_of
 
 EVERYTHING = "all"
-CHANNELS = ("dashboard", "telegram", "terminal", "api", "mcp")
+CHANNELS = ("dashboard", "telegram", "slack", "terminal", "api", "mcp")
 
 
 class HistoryFilter(forms.Form):
