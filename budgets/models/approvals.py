@@ -74,6 +74,8 @@ class Incident(CardState):
     largest_need = models.JSONField(default=dict)
     # Whether some of the budget was unspent at the latest refusal.
     had_some_left = models.BooleanField(default=False)
+    # When a refused caller last began to wait for the answer. It is cleared when one gives up.
+    awaited_at = models.DateTimeField(null=True)
 
     class Meta:
         db_table = "budgets_stop"

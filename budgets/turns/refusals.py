@@ -61,6 +61,10 @@ class Refusing:
         """Returns whether one of the budgets has been cancelled."""
         options = {"attended": self.attended, "counts": not self.has_asked}
         recorded = [incidents.record(self.tx, balance, need, **options) for balance in blocking]
+        if self.will_wait or self.has_asked:
+            for incident in recorded:
+                incident.awaited_at = self.tx.now if self.will_wait else None
+                self.tx.incidents.save(incident)
         return not all(incident.is_pending for incident in recorded)
 
     def _run_to_pause(self, message: str) -> Run | None:

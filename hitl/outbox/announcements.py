@@ -40,7 +40,7 @@ def post(events: list[Event]) -> None:
         _show_outcomes(closed)
     if any(event.type in MOVES_A_LIMIT for event in events):
         # A waiting card's buttons name the limit that they lead to.
-        waiting = card_view.pending().filter(request=None).values("id")
+        waiting = card_view.pending().filter(stop__isnull=False).values("id")
         _edit(Delivery.objects.filter(kind=Kind.CARD, card__in=waiting))
     if any(event.type in CHANGES_ADDRESSES for event in events):
         catch_up()

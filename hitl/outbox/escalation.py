@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.db import transaction
 
 from budgets.approvals import incidents
+from budgets.keys import MAX_WAIT_SECONDS
 from budgets.models import Event, Incident, Run
 from budgets.rules.actors import Actor
 from budgets.rules.limits import Budget
@@ -37,7 +38,7 @@ def set_minutes(actor: Actor, wait: int | None) -> None:
 def pass_on_due(tx: Transaction) -> None:
     if not (wait := minutes()):
         return
-    overdue = card_view.pending().filter(request=None, escalated_at=None)
+    overdue = card_view.pending().filter(stop__isnull=False, escalated_at=None)
     overdue = overdue.filter(raised_at__lte=tx.now - timedelta(minutes=wait))
     if not overdue.exists():
         return
@@ -51,6 +52,8 @@ def pass_on_due(tx: Transaction) -> None:
 
 
 def _has_waiting_caller(tx: Transaction, incident: Incident) -> bool:
+    if incident.awaited_at and tx.now - incident.awaited_at <= timedelta(seconds=MAX_WAIT_SECONDS):
+        return True
     return incident.refused_at > max(incident.at, tx.now - STILL_TRYING)
 
 

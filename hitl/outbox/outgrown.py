@@ -18,7 +18,7 @@ MOST_COPIES = 50
 
 
 def refresh_cards(tx: Transaction) -> None:
-    pending = card_view.pending().filter(request=None).values("id")
+    pending = card_view.pending().filter(stop__isnull=False).values("id")
     copies = Delivery.objects.filter(card__in=pending, kind=Delivery.Kind.CARD, state=State.SENT)
     # While a chat is away, edits would only pile up.
     edits = Delivery.objects.filter(outbox=OuterRef("outbox"), state=State.WAITING, kind="edit")

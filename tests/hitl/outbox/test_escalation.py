@@ -2,6 +2,8 @@
 
 import pytest
 
+from budgets.turns import admission
+from budgets.turns.types import Ask
 from hitl.accounts import people
 from hitl.models import Delivery, Person
 from hitl.outbox import escalation
@@ -42,6 +44,17 @@ def test_a_card_is_passed_on_only_when_a_caller_is_still_trying(mailbox, agent, 
     agent.ask()
     at("09T12:41")
     assert readers(mailbox) == ["owner", "backup"]
+
+
+@pytest.mark.parametrize(("gives_up", "told"), [(False, ["owner", "backup"]), (True, ["owner"])])
+def test_one_caller_that_is_held_all_the_while_is_waiting_work(mailbox, agent, at, gives_up, told):
+    ask = Ask(id="held")
+    admission.admit(agent.key, ask, will_wait=True).commit()
+    at("09T12:00")
+    if gives_up:
+        admission.admit(agent.key, ask, has_asked=True).commit()
+    at("09T12:30")
+    assert readers(mailbox) == told
 
 
 def test_an_answered_card_is_not_passed_on(mailbox, agent, owner, at):
