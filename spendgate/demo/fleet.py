@@ -9,8 +9,8 @@ from budgets.rules.costs import Cost
 from budgets.rules.limits import Limit, Slot
 
 LIMITS = {
-    Slot("brain", "", "day"): Limit(to_amount(45)),
-    Slot("brain", "", "month"): Limit(to_amount(400)),
+    Slot("brain", "", "day"): Limit(to_amount(50)),
+    Slot("brain", "", "month"): Limit(to_amount(460)),
     Slot("scenario", "", "run"): Limit(to_amount(2)),
     Slot("scenario", "", "day"): Limit(to_amount(10)),
     Slot("scenario", "market-research", "run"): Limit(to_amount(4)),
@@ -20,11 +20,19 @@ LIMITS = {
     Slot("role", "", "day"): Limit(to_amount(5)),
     Slot("role", "coder", "day"): Limit(None),
     Slot("role", "coder", "week", "usd_list"): Limit(to_amount(60), ceiling="soft"),
+    Slot("role", "developer", "day"): Limit(to_amount(25)),
     Slot("role", "researcher", "day"): Limit(to_amount(15)),
     Slot("role", "researcher", "month"): Limit(to_amount(100)),
     Slot("role", "support", "week", "tokens"): Limit(to_amount(2_500_000, "tokens")),
     Slot("role", "writer", "day"): Limit(to_amount(2)),
+    Slot("label", "session", "total"): Limit(to_amount(3)),
+    Slot("label", "customer", "month"): Limit(to_amount(4)),
+    Slot("label", "customer=acme", "month"): Limit(to_amount(10)),
+    Slot("label", "model=claude-opus-4-8", "day"): Limit(to_amount(20)),
 }
+# A name that is here twice gets twice the work.
+PROJECTS = ("storefront", "storefront", "billing-api", "mobile-app")
+CUSTOMERS = ("acme", "acme", "acme", "northwind", "northwind", "contoso", "fabrikam")
 
 
 class Role(NamedTuple):
@@ -115,6 +123,12 @@ def steps_of(scenario: str, input: dict[str, float]) -> dict[str, list[Call]]:
     """The same input gives the same calls, so any runner can go on with a paused run."""
     random, steps = Random(input["job"]), SCENARIOS[scenario].steps
     return {name: [call(role, random, input["size"]) for role in steps[name]] for name in steps}
+
+
+def labels_of(scenario: str, input: dict[str, float]) -> dict[str, str]:
+    """Work on code belongs to a project."""
+    is_on_code = scenario in ("pr-review", "bug-fix")
+    return {"project": PROJECTS[int(input["job"]) % len(PROJECTS)]} if is_on_code else {}
 
 
 def run_id(scenario: str, input: dict[str, float]) -> str:

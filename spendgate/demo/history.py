@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import cycle
 from random import Random
 from zoneinfo import ZoneInfo
 
@@ -22,7 +23,7 @@ from budgets.store.transaction import locked
 from hitl.approvals import answers
 from hitl.models import Card
 from hitl.outbox.dispatch import dispatch
-from spendgate.demo import fleet
+from spendgate.demo import fleet, sessions
 from spendgate.demo.player import OWNER, Player
 
 DAYS = 35
@@ -53,7 +54,7 @@ def play() -> str:
         apply_limits.commit(tx, OWNER, lambda _: Config(zone, fleet.LIMITS))
         token = keys.add(tx, OWNER, "fleet")
         player = Player(tx, tx.rules.keys[keys.digest_of(token)], now)
-        past = [*_work(player, today), *_decisions(player, today)]
+        past = [*_work(player, today), *_sessions(player, today), *_decisions(player, today)]
         for at, happen in sorted(past, key=lambda happening: happening[0]):
             if at < now - timedelta(hours=1):
                 player.move_to(at)
@@ -67,7 +68,7 @@ def play() -> str:
 
 
 def _work(player: Player, today: datetime) -> Iterator[Happening]:
-    random = player.random
+    random, customers = player.random, cycle(fleet.CUSTOMERS)
     for age in range(DAYS, -1, -1):
         day = today - timedelta(days=age)
         # The fleet has been growing, and is quieter at weekends.
@@ -76,10 +77,22 @@ def _work(player: Player, today: datetime) -> Iterator[Happening]:
             for at in _times(random, day, scenario.daily * pace):
                 yield at, partial(player.run, name, fleet.new_input(random))
         for at in _times(random, day, 18 * pace):
-            yield at, partial(player.turn, fleet.call("support", random), **fleet.CHAT)
+            call, labels = fleet.call("support", random), {"customer": next(customers)}
+            yield at, partial(player.turn, call, labels=labels, **fleet.CHAT)
         for hour in range(0, 24, 6):
             beat = partial(player.turn, fleet.call("monitor", random), **fleet.HEARTBEAT)
             yield day + timedelta(hours=hour), beat
+
+
+def _sessions(player: Player, today: datetime) -> Iterator[Happening]:
+    random = Random(11)
+    for age in range(DAYS, -1, -1):
+        for at in _times(random, today - timedelta(days=age), 4 if age < 4 else 1.5):
+            calls = list(sessions.calls(random, random.randrange(4, 16)))
+            yield at, partial(player.session, calls, sessions.new_labels(random))
+    # This one keeps missing the cache, and runs into the limit for each session.
+    calls = list(sessions.calls(random, 22, cache_misses=0.7))
+    yield today - timedelta(hours=7), partial(player.session, calls, sessions.new_labels(random))
 
 
 def _times(random: Random, day: datetime, about: float) -> Iterator[datetime]:
@@ -122,7 +135,7 @@ def _decisions(player: Player, today: datetime) -> Iterator[Happening]:
         (13.4, partial(player.run, "newsletter", fleet.new_input(random, 3))),
         (11.3, partial(freeze_for_a_while, "researcher")),
         (9.5, partial(ask, reviews, 5, "A large refactoring is in review.", answers.APPROVE)),
-        (8.6, partial(limit, Slot("brain", "", "day"), 40)),
+        (8.6, partial(limit, Slot("brain", "", "day"), 45)),
         (6.4, partial(player.run, "market-research", fleet.new_input(random, 3.5))),
         (4.5, partial(raise_by, Budget("role", "researcher", "month"), 30)),
         *((days, use_unpriced_model) for days in (2.5, 2.4, 1.6, 1.3, 0.5)),

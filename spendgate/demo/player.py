@@ -1,6 +1,7 @@
 """Stands in for the fleet's agents and its owner, at a time in the past."""
 
 import json
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from random import Random
 from typing import Any
@@ -42,10 +43,16 @@ class Player:
             tx, key, agent_actions.NewRun(id, scenario, kind, None, json.dumps(input))
         )
         for name, calls in fleet.steps_of(scenario, input).items():
-            if not self.turn(*calls, run=id):
+            if not self.turn(*calls, run=id, labels=fleet.labels_of(scenario, input)):
                 return
             payloads.keep(tx, run, Payload.Kind.STEP, name, json.dumps(fleet.result_of(calls)))
         states.end(tx, run, Run.State.COMPLETED)
+
+    def session(self, calls: Iterable[fleet.Call], labels: dict[str, str]) -> None:
+        for call in calls:
+            if not self.turn(call, kind="chat", labels=labels):
+                return
+            self.pass_time(seconds=15)
 
     def turn(self, call: fleet.Call, *sub_agents: fleet.Call, **fields: Any) -> bool:
         """Returns whether the turn and all its sub-agents were admitted in the end."""
