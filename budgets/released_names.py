@@ -76,7 +76,7 @@ MODULES = {
     "budgets.upkeep": ["budgets.maintenance.overdue"],
     "budgets.windows": ["budgets.rules.windows"],
     "hitl.answers": ["hitl.approvals.answers"],
-    "hitl.cards": ["hitl.approvals.card_view"],
+    "hitl.cards": ["hitl.approvals.card_view", "budgets.rules.wording"],
     "hitl.deliveries": ["hitl.outbox.deliveries"],
     "hitl.dispatch": ["hitl.outbox.dispatch"],
     "hitl.health": ["hitl.outbox.health"],

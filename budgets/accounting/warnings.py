@@ -7,6 +7,7 @@ from budgets.models import Counter, Event, Total
 from budgets.rules.amounts import show, to_text
 from budgets.rules.limits import Budget
 from budgets.rules.verdict import Balance
+from budgets.rules.wording import budget_name, capitalized
 from budgets.store.rollups import Place
 from budgets.store.transaction import Transaction
 
@@ -65,5 +66,5 @@ def _emit(tx: Transaction, type: str, verb: str, balance: Balance, place: Place)
         "run": place.run or None,
         "scenario": place.scenario or None,
     }
-    summary = f"The budget of {balance.budget} {verb}: {figures}."
+    summary = f"{capitalized(budget_name(balance.budget))} {verb}: {figures}."
     tx.emit(type, summary, data, scenario=place.scenario, run=place.run)

@@ -14,6 +14,7 @@ from budgets.rules.errors import Rejected, at_field
 from budgets.rules.limit_diff import INHERIT, Change, Preview
 from budgets.rules.limits import Budget
 from budgets.rules.names import new_id
+from budgets.rules.wording import budget_name
 from budgets.store.transaction import Transaction
 
 MAX_PENDING_PER_KEY = 3
@@ -75,6 +76,12 @@ def sentence(request: Request) -> str:
     return f"{opening} for {request.diff}. Nothing changes unless they approve."
 
 
+def in_words(request: Request) -> str:
+    """The stored diff for people, such as "the daily budget of role writer: $4.00 → $20.00"."""
+    named = request.budget.slot if request.kind == Request.Kind.LIMIT else request.budget
+    return f"{budget_name(named)}: {request.diff.removeprefix(f'{named}: ')}"
+
+
 def as_data(request: Request) -> dict[str, Any]:
     return {
         "id": request.id,
@@ -106,7 +113,7 @@ def _ask(tx: Transaction, key: Key, channel: str, budget: Budget, request: Reque
         setattr(request, column, value)
     request.id, request.key, request.diff = new_id(), key, _diff(tx, request)
     request.save(force_insert=True)
-    summary = f"Key {key.name} asks for {request.diff}."
+    summary = f"Key {key.name} asks for {in_words(request)}."
     lifecycle.announce(tx, request, summary, Actor(key.name, channel))
     return request
 

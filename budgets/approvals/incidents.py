@@ -8,6 +8,7 @@ from budgets.approvals import lifecycle
 from budgets.models import Incident
 from budgets.rules.names import new_id
 from budgets.rules.verdict import Balance
+from budgets.rules.wording import standing
 from budgets.store.transaction import Transaction
 
 ATTENDED_GAP = timedelta(minutes=10)
@@ -75,5 +76,5 @@ def _open(tx: Transaction, balance: Balance, after: Incident | None = None) -> I
         incident.attended_at, after.muted_up_to = after.attended_at, None
         tx.incidents.save(after)
     tx.counters.save(counter_of(tx, balance)).incident = incident.id
-    lifecycle.announce(tx, incident, f"Work was stopped by {balance}.")
+    lifecycle.announce(tx, incident, f"Work was stopped by {standing(balance)}.")
     return incident

@@ -6,6 +6,7 @@ from budgets.accounting.warnings import budget_data
 from budgets.models import CardState, Event, Incident
 from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.limits import Budget
+from budgets.rules.wording import budget_name
 from budgets.store.transaction import Transaction
 
 
@@ -36,5 +37,5 @@ def close(
         tx.incidents.save(state)
     else:
         state.save()
-    announce(tx, state, f"The card of {state.budget}: {outcome}", actor)
+    announce(tx, state, f"The card of {budget_name(state.budget)}: {outcome}", actor)
     tx.wake_waiters()

@@ -16,6 +16,7 @@ from budgets.models import (
     Total,
 )
 from budgets.models.ledger import FOREVER
+from budgets.rules import wording
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Rejected
 from budgets.rules.limit_diff import Preview
@@ -121,7 +122,7 @@ def _move_zone(tx: Transaction, zone: str) -> None:
 
 
 def _emit(tx: Transaction, actor: Actor, change: Preview, card: str) -> None:
-    summary = "; ".join(line[2:] for line in change.diff[:SUMMARY_LINES])
+    summary = "; ".join(wording.changes(change)[:SUMMARY_LINES])
     if more := change.diff[SUMMARY_LINES:]:
         summary += f"; and {len(more)} more"
     data = {

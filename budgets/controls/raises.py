@@ -9,6 +9,7 @@ from budgets.rules.amounts import show, to_text
 from budgets.rules.errors import Rejected
 from budgets.rules.limits import Budget
 from budgets.rules.verdict import Balance
+from budgets.rules.wording import budget_name, capitalized
 from budgets.runs.resuming import review
 from budgets.store.transaction import Transaction
 
@@ -34,7 +35,7 @@ def grant(tx: Transaction, actor: Actor, balance: Balance, amount: int, card: st
     )
     _move(tx, granted, amount)
     was, now = (show(value, budget.unit, exact=True) for value in (balance.effective, limit))
-    summary = f"The budget of {budget} was raised from {was} to {now}."
+    summary = f"{capitalized(budget_name(budget))} was raised from {was} to {now}."
     _emit(tx, Event.Type.RAISE_GRANTED, summary, granted, actor)
     return granted
 
@@ -51,7 +52,7 @@ def undo(tx: Transaction, actor: Actor, raise_id: int) -> Raise:
     granted.save()
     _move(tx, granted, -granted.amount)
     amount = show(granted.amount, granted.unit, exact=True)
-    summary = f"A raise of {amount} to the budget of {granted.budget} was undone."
+    summary = f"A raise of {amount} to {budget_name(granted.budget)} was undone."
     _emit(tx, Event.Type.RAISE_UNDONE, summary, granted, actor)
     review(tx, "a raise was undone")
     return granted

@@ -66,10 +66,10 @@ def to_texts(amounts: Mapping[str, int]) -> dict[str, str]:
 
 
 def show(amount: int, unit: str = "usd", *, exact: bool = False) -> str:
-    """For people: "$1,200.50", "$0.00312", "40,000 tokens". Never "$0.00" for a small amount."""
+    """For people: "$1,200.50", "$0.76", "$0.00312", "40,000 tokens". No cost reads "$0.00"."""
     size = abs(amount)
     if unit in DOLLAR_UNITS and not exact:
-        size = round(size, -7 if size >= 10**9 else 3 - len(str(size)))
+        size = round(size, -7 if size >= 10**8 else 3 - len(str(size)))
     whole, dot, fraction = to_text(size, unit).partition(".")
     figure = f"{int(whole):,}{dot}{fraction}"
     sign = "-" if amount < 0 else ""

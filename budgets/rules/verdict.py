@@ -76,8 +76,12 @@ class Balance:
         return limit - self.effective
 
     def __str__(self) -> str:
+        return f"{self.budget}: {self.figures}"
+
+    @property
+    def figures(self) -> str:
         unit = self.budget.unit
-        text = f"{self.budget}: {show(self.spent, unit)} spent of {show(self.effective, unit)}"
+        text = f"{show(self.spent, unit)} spent of {show(self.effective, unit)}"
         if self.verdict is Verdict.BUSY:
             return f"{text}, with {show(self.reserved, unit)} reserved"
         if self.held:

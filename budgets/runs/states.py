@@ -9,6 +9,7 @@ from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.amounts import Amounts
 from budgets.rules.errors import Rejected
 from budgets.rules.verdict import Balance
+from budgets.rules.wording import standing
 from budgets.store.transaction import Transaction
 
 # Many callers never end their runs. After this long with nothing under way, lists leave one out.
@@ -59,7 +60,7 @@ def pause_for_budget(tx: Transaction, run: Run, need: Need, blocking: list[Balan
     else:
         ways = "It goes on after a raise or a higher limit."
     others = "An owner can also release one turn, accept the partial result, or cancel it."
-    pause(tx, run, "budget", f"Stopped by {'; '.join(map(str, blocking))}. {ways} {others}")
+    pause(tx, run, "budget", f"Stopped by {'; '.join(map(standing, blocking))}. {ways} {others}")
 
 
 def pause_for_freeze(tx: Transaction, run: Run, need: Need, frozen: list[str]) -> None:

@@ -12,6 +12,7 @@ from budgets.reports import open_turns
 from budgets.rules.amounts import show, to_text
 from budgets.rules.time_text import about
 from budgets.rules.verdict import Balance, Verdict
+from budgets.rules.wording import budget_name
 from budgets.store.transaction import Transaction
 
 TELL_AFTER = timedelta(minutes=3)
@@ -55,7 +56,7 @@ def _long_holders(tx: Transaction, busy: BusyBudget) -> list[Turn]:
 def _emit(tx: Transaction, busy: BusyBudget, holders: list[Turn]) -> None:
     named, unit = holders[:NAMED_HOLDERS], busy.unit
     sentences = [
-        f"Work has waited {about(tx.now - busy.at)} for room in the budget of {busy.budget}."
+        f"Work has waited {about(tx.now - busy.at)} for room in {budget_name(busy.budget)}."
     ]
     for turn in named:
         key = f" (key {turn.key})" if turn.key else ""

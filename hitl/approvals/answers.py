@@ -11,6 +11,7 @@ from budgets.rules.amounts import read_typed, show, to_amount, to_text
 from budgets.rules.errors import Invalid, Rejected
 from budgets.rules.limits import Budget
 from budgets.rules.verdict import Balance
+from budgets.rules.wording import budget_name, standing
 from budgets.runs import states
 from budgets.runs.resuming import review
 from budgets.store.transaction import Transaction, locked
@@ -171,9 +172,9 @@ def _raise(
     raises.grant(tx, actor, balance, balance.raise_to(limit), incident.id)
     outcome = _raised(balance, limit)
     if also_raised:
-        outcome += f" Also raised: {'; '.join(map(str, also_raised))}."
+        outcome += f" Also raised: {'; '.join(map(budget_name, also_raised))}."
     if blocking := blocking_budgets(tx, Need(**incident.need)):
-        outcome += f" The work is still stopped by {'; '.join(map(str, blocking))}."
+        outcome += f" The work is still stopped by {'; '.join(map(standing, blocking))}."
     lifecycle.close(tx, incident, Incident.Status.RAISED, outcome, actor)
     for budget in (incident.budget, *also_raised):
         review(tx, "the budget was raised", raised_from_card=budget)
@@ -209,7 +210,8 @@ def _answer_request(
         return
     if not confirmed and (reason := _why_confirm(tx, request)):
         raise ConfirmFirst(reason, "Yes, approve")
-    lifecycle.close(tx, request, Request.Status.APPROVED, f"Approved: {request.diff}.", actor)
+    outcome = f"Approved: {agent_requests.in_words(request)}."
+    lifecycle.close(tx, request, Request.Status.APPROVED, outcome, actor)
     if request.kind == Request.Kind.LIMIT:
         apply_limits.commit(tx, actor, agent_requests.change_of(request), card=request.id)
     else:

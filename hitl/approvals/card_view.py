@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from budgets.accounting.balances import Need, balance_of, blocking_budgets
-from budgets.approvals import incidents
+from budgets.approvals import agent_requests, incidents
 from budgets.models import Incident, Request, Run
 from budgets.reports import top_spenders
 from budgets.reports.top_spenders import Spender
@@ -17,20 +17,12 @@ from budgets.rules.amounts import show
 from budgets.rules.limits import Budget
 from budgets.rules.time_text import about, moment
 from budgets.rules.verdict import Balance, Verdict
+from budgets.rules.wording import budget_name, capitalized, standing, title_of
 from budgets.store.transaction import Transaction
 from hitl.approvals import answers, enough
 from hitl.models import Card
 
 LABELS = {answers.HALF: "+50%", answers.DOUBLE: "×2"}
-WINDOW_NAMES = {
-    "day": "daily",
-    "week": "weekly",
-    "month": "monthly",
-    "total": "total",
-    "run": "run",
-    "run_day": "daily",
-    "run_week": "weekly",
-}
 
 
 class Option(NamedTuple):
@@ -94,13 +86,6 @@ def present(tx: Transaction, cards: Iterable[Card]) -> list[CardView]:
     ]
 
 
-def title_of(budget: Budget) -> str:
-    """Such as "Role writer: daily budget" or "Brain: monthly tokens budget"."""
-    unit = "" if budget.unit == "usd" else f" {budget.unit}"
-    subject = budget.subject
-    return f"{subject[0].upper()}{subject[1:]}: {WINDOW_NAMES[budget.window]}{unit} budget"
-
-
 def top_spender(tx: Transaction, budget: Budget) -> Spender | None:
     """Who a freeze button beside a budget would stop: a role's own budget names that role."""
     if budget.scope == "role":
@@ -151,7 +136,9 @@ def _enough_option(limits: dict[Budget, int]) -> Option | None:
     if not limits:
         return None
     (own, limit), *others = limits.items()
-    also = "; ".join(f"{budget} to {show(to, budget.unit, exact=True)}" for budget, to in others)
+    also = "; ".join(
+        f"{budget_name(budget)} to {show(to, budget.unit, exact=True)}" for budget, to in others
+    )
     note = f"also raises {also}" if others else "lets the call through"
     return Option(enough.as_choice(limits), "Enough", show(limit, own.unit, exact=True), note)
 
@@ -186,7 +173,7 @@ def _facts(
 def _blockers(tx: Transaction, incident: Incident) -> Iterator[str]:
     for other in blocking_budgets(tx, Need(**incident.need)):
         if other.budget != incident.budget:
-            yield f"Would still be stopped by {other}."
+            yield f"Would still be stopped by {standing(other)}."
 
 
 def _option(
@@ -212,9 +199,10 @@ def _request(tx: Transaction, card: Card) -> CardView:
     assert request is not None
     is_raise = request.kind == Request.Kind.RAISE
     title = f"Key {request.key.name} asks for {'a raise' if is_raise else 'a wider limit'}"
+    summary = capitalized(agent_requests.in_words(request))
     facts = [f"Its reason: “{request.reason}”" if request.reason else "It gave no reason."]
     if not request.is_pending:
-        return CardView(card, title, request.diff, facts=facts)
+        return CardView(card, title, summary, facts=facts)
     is_default = request.scope != "brain" and not request.name and not request.run
     balance = None if is_default else balance_of(tx, request.budget)
     if balance:
@@ -223,7 +211,7 @@ def _request(tx: Transaction, card: Card) -> CardView:
         facts.append("This changes the configured limit, for every window from now on.")
     elif request.period_end:
         facts.append(f"The raise ends on {moment(request.period_end, tx.calendar.zone)}.")
-    return CardView(card, title, request.diff, balance, facts)
+    return CardView(card, title, summary, balance, facts)
 
 
 def _paused_runs() -> Counter[Budget]:

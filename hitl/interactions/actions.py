@@ -10,6 +10,7 @@ from budgets.rules.actors import Actor
 from budgets.rules.amounts import show
 from budgets.rules.errors import Invalid, Rejected
 from budgets.rules.limits import Budget, subject
+from budgets.rules.wording import budget_name, standing
 from budgets.runs import owner_actions, states
 from budgets.store.transaction import locked, read
 from hitl.accounts import people
@@ -68,7 +69,9 @@ def _answer(asker: Asker, card: str, choice: str, typed: str = "", sure: bool = 
 def _ask_amount(asker: Asker, budget: list[str]) -> Message:
     balance = get_raisable_budget(read(), Budget(*budget))
     hint = "Reply with the new limit for this window, or with +10 to add ten."
-    return Message(f"Raise {balance}", on_reply=["raise", budget, balance.period], reply_hint=hint)
+    return Message(
+        f"Raise {standing(balance)}", on_reply=["raise", budget, balance.period], reply_hint=hint
+    )
 
 
 def _raise(asker: Asker, budget: list[str], period: str, typed: str, sure: bool = False) -> Message:
@@ -79,7 +82,7 @@ def _raise(asker: Asker, budget: list[str], period: str, typed: str, sure: bool 
         limit = answers.typed_limit(balance, typed, sure)
         raises.raise_to(tx, asker.actor, balance.budget, limit)
     was, now = (show(a, balance.budget.unit, exact=True) for a in (balance.effective, limit))
-    return Message(f"Raised {balance.budget} from {was} to {now}.")
+    return Message(f"Raised {budget_name(balance.budget)} from {was} to {now}.")
 
 
 def _freeze(asker: Asker, scope: str, name: str) -> Message:

@@ -14,6 +14,7 @@ from budgets.rules.names import clean_id
 from budgets.rules.time_text import about
 from budgets.rules.verdict import Balance
 from budgets.rules.windows import RUN_WINDOWS, SHARED_WINDOWS
+from budgets.rules.wording import title_of
 from budgets.runs import states
 from budgets.store.transaction import Transaction
 from hitl.approvals import card_view
@@ -89,7 +90,9 @@ def _raise(tx: Transaction, words: str) -> Response:
             return Order(["ask_amount", balance.budget])
         return Order(["raise", balance.budget, balance.period], typed)
     fullest = _fullest(tx)[:MAX_CHOICES]
-    buttons = [[(f"{_percent(s)}% · {s.budget}", ["ask_amount", s.budget])] for s in fullest]
+    buttons = [
+        [(f"{_percent(s)}% · {title_of(s.budget)}", ["ask_amount", s.budget])] for s in fullest
+    ]
     text = f"Which budget?\nOr write it out, like:\n{RAISE_EXAMPLES}"
     return [Message(text if buttons else "No limit is set, so there is nothing to raise.", buttons)]
 
@@ -167,7 +170,7 @@ def _line(tx: Transaction, balance: Balance) -> str:
     unit, end = balance.budget.unit, balance.resets_at
     figures = f"{show(balance.spent, unit)} of {show(balance.effective, unit)}"
     refill = f", refills in {about(end - tx.now)}" if end else ""
-    return f"{_percent(balance)}% · {balance.budget}: {figures}{refill}"
+    return f"{_percent(balance)}% · {title_of(balance.budget)}: {figures}{refill}"
 
 
 def _brain_spent(tx: Transaction, window: str) -> str:

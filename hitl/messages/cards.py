@@ -4,8 +4,9 @@ from django.conf import settings
 from django.template.defaultfilters import pluralize
 
 from budgets.models import Incident
+from budgets.rules.wording import title_of
 from budgets.store.transaction import Transaction
-from hitl.approvals import answers, card_view
+from hitl.approvals import answers
 from hitl.approvals.card_view import CardView, Option
 from hitl.messages.controls import freeze_buttons
 from hitl.messages.message import Action, Button, Message, listed, paragraphs
@@ -55,4 +56,4 @@ def summary(unsent: list[Card]) -> Message:
 
 
 def titles(cards: list[Card]) -> str:
-    return listed([f"• {card_view.title_of(each.state.budget)}" for each in cards])
+    return listed([f"• {title_of(each.state.budget)}" for each in cards])

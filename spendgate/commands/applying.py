@@ -5,6 +5,7 @@ from budgets.maintenance import audit
 from budgets.reports.backtest import backtest
 from budgets.rules.errors import Rejected
 from budgets.rules.limit_diff import Preview
+from budgets.rules.wording import budget_name, capitalized
 from budgets.store.transaction import locked, read
 from spendgate.commands.terminal import counted, operator
 
@@ -45,7 +46,7 @@ def _show(change: Preview) -> None:
         applies = change.new.lookup(slot)
         amount = applies.limit.amount if applies else None
         if amount is not None and (past := backtest(tx, slot, amount)):
-            print(f"{slot}: {past}")
+            print(f"{capitalized(budget_name(slot))}: {past}")
     for unit in audit.unreported_units(tx):
         print(f'No caller has reported "{unit}" yet. Until one does, its limits stop nothing.')
 

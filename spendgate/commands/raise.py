@@ -7,6 +7,7 @@ from budgets.rules.errors import at_field
 from budgets.rules.limits import clean_budget
 from budgets.rules.time_text import moment
 from budgets.rules.windows import WINDOWS
+from budgets.rules.wording import budget_name
 from budgets.store.transaction import locked
 from spendgate.commands.terminal import add_scope, operator
 
@@ -29,4 +30,4 @@ def run(options: Namespace) -> None:
         granted = raises.raise_to(tx, operator(), budget, typed.applied_to(was))
     before, after = (show(amount, budget.unit, exact=True) for amount in (was, granted.limit))
     until = f", until {moment(end, tx.calendar.zone)}" if (end := granted.period_end) else ""
-    print(f"Raised {granted.budget} from {before} to {after}{until}.")
+    print(f"Raised {budget_name(granted.budget)} from {before} to {after}{until}.")

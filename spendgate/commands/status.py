@@ -7,6 +7,7 @@ from budgets.rules.amounts import show
 from budgets.rules.limits import subject
 from budgets.rules.time_text import moment
 from budgets.rules.verdict import Balance
+from budgets.rules.wording import title_of
 from budgets.store.transaction import Transaction, one_moment
 from spendgate.commands.terminal import counted, print_json, print_table
 
@@ -47,7 +48,7 @@ def _row(tx: Transaction, balance: Balance) -> list[str]:
     if incident := incidents.current(tx, balance):
         notes.append(f"card {incident.status}, {counted(incident.refusals, 'refusal')}")
     return [
-        str(balance.budget),
+        title_of(balance.budget).removesuffix(" budget"),
         *(show(amount, unit) for amount in (balance.spent, balance.reserved, limit)),
         f"{balance.spent * 100 // limit}%" if limit else "-",
         moment(end, tx.calendar.zone) if end else "never",

@@ -9,13 +9,17 @@ from django.urls import NoReverseMatch, reverse
 from django.utils import timezone
 from django.utils.html import format_html
 
-from budgets.rules import time_text
+from budgets.rules import time_text, wording
 from budgets.rules.amounts import show, to_amount, to_decimal
 from budgets.rules.verdict import Balance, Verdict
 from budgets.runs.owner_actions import release_terms
 
 register = template.Library()
 register.filter(release_terms)
+register.filter(wording.budget_name)
+register.filter(wording.kind_of)
+register.filter(wording.option_name)
+register.filter(wording.unit_name)
 
 TONES = {
     **dict.fromkeys(("running", "ready", "open"), "info"),

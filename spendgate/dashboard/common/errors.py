@@ -2,10 +2,13 @@
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
 
 from budgets.rules.errors import Rejected
 from budgets.rules.time_text import about
+
+SIGNING_IN = ("sign-in", "setup", "invite", "password-link")
 
 
 def page(status: int, title: str, text: str) -> HttpResponse:
@@ -41,7 +44,16 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     return page(400, "That cannot be read", f"The request is malformed, or over {most:,} bytes.")
 
 
+def already_sent() -> HttpResponse:
+    text = "Its answer is not known. Look at whether it took effect before you fill it in again."
+    return page(409, "This form has already been sent", text)
+
+
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    route = request.resolver_match.url_name if request.resolver_match else None
+    if route in SIGNING_IN and request.user.is_authenticated:
+        # A second click, after the first has signed the person in and so changed the token.
+        return redirect("queue")
     text = (
         "Nothing was changed. Go back, load the page again, and repeat what you did. If this "
         "keeps happening, allow cookies, and see that SPENDGATE_URL is the address in your browser."

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
@@ -12,8 +13,8 @@ from django.utils import timezone
 
 from budgets.rules.errors import Rejected
 from budgets.store.connections import DATABASE_AWAY
-from budgets.store.transaction import read
-from spendgate.dashboard.common import errors
+from budgets.store.transaction import one_moment, read
+from spendgate.dashboard.common import errors, resending
 
 Respond = Callable[[HttpRequest], HttpResponseBase]
 
@@ -42,7 +43,9 @@ def _refusal(request: HttpRequest) -> HttpResponse | None:
         request.get_host()
     except DisallowedHost:
         return errors.wrong_host()
-    sent = (text for data in (request.GET, request.POST) for _, all in data.lists() for text in all)
+    sent = (
+        text for data in (request.GET, request.POST) for _, texts in data.lists() for text in texts
+    )
     # PostgreSQL cannot even search for this character.
     if any("\0" in text for text in (request.path, *sent)):
         return errors.page(400, "That cannot be read", "Text must not hold the character U+0000.")
@@ -50,18 +53,22 @@ def _refusal(request: HttpRequest) -> HttpResponse | None:
 
 
 class Frame(LoginRequiredMiddleware):
-    """Asks for a sign-in, sets the brain's time zone, and words what a view raises."""
+    """Asks for a sign-in, runs the view, and turns what it raises into a page."""
 
-    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponseBase | None:
+    def process_view(
+        self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]
+    ) -> HttpResponseBase | None:
         try:
-            timezone.activate(read().calendar.zone)
-            response = super().process_view(request, *view)
+            if to_sign_in := super().process_view(request, view, args, kwargs):
+                # The page's script says that the sign-in has expired, and keeps what was typed.
+                return HttpResponse(status=401) if "HX-Request" in request.headers else to_sign_in
+            return _run(request, partial(view, request, *args, **kwargs))
+        except Rejected as error:
+            return errors.rejected(error)
         except DATABASE_AWAY as error:
-            return self.process_exception(request, error)
-        # The page's script says that the sign-in has expired, and keeps what has been typed.
-        return (
-            HttpResponse(status=401) if response and "HX-Request" in request.headers else response
-        )
+            connection.close()
+            log.error("Cannot show a page: %s", error)
+            return errors.database_away()
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         timezone.deactivate()
@@ -73,9 +80,12 @@ class Frame(LoginRequiredMiddleware):
             return refusal
         return response
 
-    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, DATABASE_AWAY):
-            connection.close()
-            log.error("Cannot show a page: %s", error)
-            return errors.database_away()
-        return errors.rejected(error) if isinstance(error, Rejected) else None
+
+def _run(request: HttpRequest, view: Callable[[], HttpResponse]) -> HttpResponse:
+    """A page shows one moment of the database, so a GET must not write. A form counts once."""
+    if request.method in ("GET", "HEAD"):
+        with one_moment() as tx:
+            timezone.activate(tx.calendar.zone)
+            return view()
+    timezone.activate(read().calendar.zone)
+    return resending.respond_once(request, view) if resending.is_guarded(request) else view()

@@ -5,8 +5,8 @@ from django.shortcuts import render
 
 from budgets.models import Total
 from budgets.models.ledger import FOREVER
+from budgets.rules.wording import CEILINGS
 from budgets.store.transaction import Transaction, read
-from spendgate.dashboard.settings.limit_words import CEILINGS
 from spendgate.gateway import providers
 
 

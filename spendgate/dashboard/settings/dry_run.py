@@ -11,6 +11,7 @@ from django.urls import reverse
 
 from budgets.controls import apply_limits
 from budgets.reports.backtest import backtest
+from budgets.rules import wording
 from budgets.rules.actors import Actor
 from budgets.rules.limit_diff import Preview
 from budgets.store.transaction import Transaction, locked, read
@@ -37,9 +38,10 @@ def show_or_save(
             if change.diff and sha == change.sha:
                 with locked() as tx:
                     apply_limits.commit(tx, actor, wanted, sha)
-                messages.success(request, f"Saved: {'; '.join(d[2:] for d in change.diff)}.")
+                messages.success(request, f"Saved: {'; '.join(wording.changes(change))}.")
                 return HttpResponseRedirect(next)
             context |= {"change": change, "backtests": _backtests(tx, change)}
+            context["lines"] = wording.changes(change)
             context["not_saved"] = NOT_SAVED if sha and change.diff else ""
     return render(request, template, {**context, "form": form, "next": next})
 

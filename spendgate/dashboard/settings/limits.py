@@ -13,6 +13,7 @@ from django.shortcuts import render
 
 from budgets.maintenance import retention
 from budgets.reports import status
+from budgets.rules import wording
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import read_typed, to_text
 from budgets.rules.errors import Invalid, at_field
@@ -22,7 +23,7 @@ from budgets.rules.windows import WINDOWS, clean_zone, zone_names
 from budgets.store.transaction import locked, read
 from spendgate.dashboard.common import paging
 from spendgate.dashboard.common.access import change, owners_only
-from spendgate.dashboard.settings import limit_words
+from spendgate.dashboard.settings import unit_warnings
 from spendgate.dashboard.settings.dry_run import show_or_save
 
 MOST_SUGGESTED = 100
@@ -39,7 +40,7 @@ def _in_words(values: Iterable[str], words: Mapping[str, str]) -> list[tuple[str
 
 
 def _option(name: str, **field: Any) -> forms.ChoiceField:
-    return forms.ChoiceField(choices=_in_words(CHOICES[name], limit_words.OPTIONS[name]), **field)
+    return forms.ChoiceField(choices=_in_words(CHOICES[name], wording.OPTIONS[name]), **field)
 
 
 def _suggesting(datalist: str) -> forms.TextInput:
@@ -49,7 +50,7 @@ def _suggesting(datalist: str) -> forms.TextInput:
 class LimitForm(forms.Form):
     scope = forms.ChoiceField(
         label="Applies to",
-        choices=_in_words(SCOPES, limit_words.SCOPES),
+        choices=_in_words(SCOPES, wording.SCOPES),
         help_text="All agents together are called the brain.",
     )
     id = forms.CharField(
@@ -82,7 +83,7 @@ class LimitForm(forms.Form):
     def __init__(self, reported_units: set[str], *arguments: Any, **named: Any) -> None:
         super().__init__(*arguments, **named)
         units = [*sorted(reported_units)[:MOST_SUGGESTED], self["unit"].value() or "usd"]
-        choices = [*_in_words(units, limit_words.UNITS), ("", "Another unit…")]
+        choices = [*_in_words(units, wording.UNITS), ("", "Another unit…")]
         self.fields["unit"].widget.choices = choices
 
     def chosen_unit(self) -> str:
@@ -125,11 +126,11 @@ def limits(request: HttpRequest) -> HttpResponse:
     tx, search = read(), request.GET.get("q", "").strip()
     found = [slot for slot in tx.config.limits if search.lower() in str(slot).lower()]
     page = paging.in_order(request, sorted(found, key=_order))
-    reported = limit_words.reported_units(tx)
+    reported = unit_warnings.reported_units(tx)
     context = {
         "page": page,
         "limits": [
-            (slot, tx.config.limits[slot], limit_words.unit_warning(slot.unit, reported))
+            (slot, tx.config.limits[slot], unit_warnings.unit_warning(slot.unit, reported))
             for slot in page.rows
         ],
         "search": search,
@@ -158,13 +159,13 @@ def edit_limit(request: HttpRequest, actor: Actor) -> HttpResponse:
     elif not tx.config.limits:
         values["ceiling"] = "soft"
     is_complete = asked.get("amount") or "remove" in asked
-    reported = limit_words.reported_units(tx)
+    reported = unit_warnings.reported_units(tx)
     form = LimitForm(reported, request.POST or (values if is_complete else None), initial=values)
     names = [] if slot else [*status.names(tx, "role"), *status.names(tx, "scenario")]
     context: dict[str, Any] = {"slot": slot, "names": names[:MOST_SUGGESTED], "tab": "settings"}
     context["is_set"] = slot in tx.config.limits
     if form.is_valid() and form.cleaned_data["kind"] == "amount":
-        context["warning"] = limit_words.unit_warning(form.chosen_unit(), reported)
+        context["warning"] = unit_warnings.unit_warning(form.chosen_unit(), reported)
     return show_or_save(request, actor, form, form.change, "settings/limit.html", **context)
 
 

@@ -60,7 +60,7 @@ def test_a_card_says_what_a_person_needs_to_decide(agent, clock):
         "1 run waits.",
         "Refills in 12 hours, on Tue 10 Mar, 00:00 UTC.",
     ]
-    assert view.facts[4].startswith("Would still be stopped by brain, month, usd: $19.00 spent")
+    assert "Would still be stopped by the brain's monthly budget: $19.00 spent" in view.facts[4]
     assert [option[1:] for option in view.options] == [
         ("+50%", "$30.00", "lasts about 17 minutes"),
         ("×2", "$40.00", "lasts about 33 minutes"),

@@ -87,7 +87,7 @@ def test_it_raises_every_budget_in_the_way_and_decides_their_cards(agent, owner)
     set_limit("role month", 500)
     agent.ask(12, run="nightly")
     view = view_of()
-    assert view.enough.note == "also raises role agent, week, usd to $12.00"
+    assert view.enough.note == "also raises the weekly budget of role agent to $12.00"
     with pytest.raises(answers.NeedsConfirmation, match=r"\$12.00 is more than 10 times"):
         press_enough(owner, view)
     assert budget("brain day")["limit"] == "10.00"

@@ -31,7 +31,7 @@ def test_a_dry_run_says_what_would_happen_and_changes_nothing(apply, agent, cloc
         "",
         "It removes 1 limit, marked with - above.",
         "It widens: more may be spent.",
-        "brain, day, usd: $10.00 would have been reached on 2 of the last 30 days.",
+        "The brain's daily budget: $10.00 would have been reached on 2 of the last 30 days.",
     ]
     assert budget("brain day")["limit"] == "20.00"
 
@@ -42,7 +42,9 @@ def test_a_default_is_tried_on_each_role_that_has_no_limit_of_its_own(apply, age
         for role in roles:
             agent.spend(4, role=role)
     out = apply("{budget: {role: {day: 4}}, roles: {own: {day: 9}}}", "--dry-run").out
-    assert "each role, day, usd: $4.00 would have been reached on 2 of the last 30 days" in out
+    assert (
+        "daily budget of each role: $4.00 would have been reached on 2 of the last 30 days" in out
+    )
 
 
 def test_a_day_that_a_new_zone_lays_across_two_weeks_is_counted(apply, agent, clock):

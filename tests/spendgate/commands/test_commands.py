@@ -82,7 +82,7 @@ def test_status_shows_spend_raises_cards_and_freezes(spendgate, agent):
         "Frozen: brain.",
         "",
         "BUDGET SPENT RESERVED LIMIT USED REFILLS NOTES",
-        "role writer, day, usd $4.00 $0.00 $4.00 100% Tue 10 Mar, 00:00 UTC "
+        "Role writer: daily $4.00 $0.00 $4.00 100% Tue 10 Mar, 00:00 UTC "
         "default; raised by $2.00; card pending, 1 refusal",
     ]
     [entry] = json.loads(spendgate("status", "--json").out)["budgets"]

@@ -33,9 +33,9 @@ def test_status_shows_the_brain_and_then_the_fullest_budgets(telegram, agent):
         "",
         "Frozen: role idle",
         "",
-        "8% · brain, day, usd: $8.00 of $100.00, refills in 12 hours",
-        "70% · role busy, day, usd: $7.00 of $10.00, refills in 12 hours",
-        "10% · role idle, day, usd: $1.00 of $10.00, refills in 12 hours",
+        "8% · Brain: daily budget: $8.00 of $100.00, refills in 12 hours",
+        "70% · Role busy: daily budget: $7.00 of $10.00, refills in 12 hours",
+        "10% · Role idle: daily budget: $1.00 of $10.00, refills in 12 hours",
     ]
     assert "busy" not in telegram.write("/status role idle").text
 
@@ -91,7 +91,8 @@ def test_a_bare_raise_offers_the_budgets_and_asks_for_the_amount(telegram):
     telegram.tap(telegram.write("/raise"), "0% · brain, day")
     doubt = telegram.reply(telegram.settle(), "500")
     telegram.tap(doubt, "Yes, raise to $500.00")
-    assert (doubt.text, doubt.labels) == ("Raised brain, day, usd from $20.00 to $500.00.", [])
+    assert doubt.text == "Raised the brain's daily budget from $20.00 to $500.00."
+    assert doubt.labels == []
 
 
 def test_yesterdays_confirmation_raises_nothing_today(telegram, clock):

@@ -82,9 +82,8 @@ def test_the_history_says_who_decided_what_with_before_and_after(web, run_out):
     run_out()
     set_limit("role writer day", 25)
     text = text_of(web.get("/history"))
-    assert (
-        "9 Mar, 12:00 owner dashboard Limits changed: role writer, day, usd: $20.00 → $25" in text
-    )
+    change = "Limits changed: the daily budget of role writer: $20.00 → $25"
+    assert f"9 Mar, 12:00 owner dashboard {change}" in text
     assert "Work was stopped" not in text
     assert "Work was stopped" in text_of(web.get("/history?type=all"))
 

@@ -36,7 +36,8 @@ def test_a_limit_is_added_with_all_its_options(web):
     save(web, "/settings/limit", LIMIT | options | {"warn_at": "62.5", "amount": "7,50"})
     assert read().config.limits == {WRITER: Limit(to_amount("7.5"), Decimal("0.625"), **options)}
     assert [(e.actor, e.channel) for e in events("limits.changed")] == [("owner", "dashboard")]
-    assert "day $7.50 soft, warns at 62.5%, manual resume" in text_of(web.get("/settings"))
+    row = "daily $7.50 stops once reached, warns at 62.5%, runs wait for an owner"
+    assert row in text_of(web.get("/settings"))
 
 
 def test_a_limit_is_made_unlimited_and_removed(web):
@@ -53,7 +54,7 @@ def test_a_link_with_an_amount_shows_the_dry_run_and_keeps_the_options(web, agen
     set_limit("role day", 9, ceiling="soft", warn_at=Decimal("0.5"))
     agent.spend(6, role="writer")
     text = text_of(web.get("/settings/limit?scope=role&id=writer&window=day&amount=5"))
-    assert re.search(r"tightens \+ role writer.*→ \$5.00 \(warn_at 0.5, ceiling soft\)", text)
+    assert re.search(r"tightens The .*writer.*→ \$5.00 \(stops once reached, warns at 50%\)", text)
     assert "$5.00 would have been reached on 1 of the last 30 days" in text
 
 

@@ -1,35 +1,12 @@
-"""The choices of a limit in plain words, and a warning about a unit that may be a slip."""
+"""A warning about a limit in a unit that nobody reports, which may be a slip."""
 
 from difflib import get_close_matches
 
 from budgets.models import Total
 from budgets.models.ledger import FOREVER
 from budgets.rules.amounts import COUNTED_UNITS, DOLLAR_UNITS
+from budgets.rules.wording import UNITS
 from budgets.store.transaction import Transaction
-
-CEILINGS = {
-    "soft": "Stop once it is reached. The last call may take it a little over.",
-    "hard": "Never pass it. A call that might not fit is stopped, so some money stays unspent.",
-}
-OPTIONS = {
-    "ceiling": CEILINGS,
-    "resume": {"auto": "Resume by itself", "manual": "Wait for an owner"},
-    "counts": {"window": "The whole window", "from_now": "Only from now on"},
-}
-SCOPES = {
-    "brain": "All agents together",
-    "scenario": "A scenario",
-    "role": "A role",
-    "label": "A label",
-}
-UNITS = {
-    "usd": "Dollars billed",
-    "usd_list": "Dollars at list price, subscriptions too",
-    "tokens": "Tokens",
-    "turns": "Turns, or model calls",
-    "attempts": "Attempts",
-    "minutes": "Minutes",
-}
 
 _WORDS_FOR_USD = ("dollars", "us_dollars", "money", "cost", "spend")
 

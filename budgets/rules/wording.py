@@ -1,0 +1,133 @@
+"""Budgets, units and options in plain words, for pages, messages and the terminal.
+
+`str()` of a budget, such as "role writer, day, usd", is the form that programs read.
+"""
+
+from budgets.rules.amounts import show
+from budgets.rules.limit_diff import Preview
+from budgets.rules.limits import CHOICES, Budget, Config, Limit, Slot, subject
+from budgets.rules.verdict import Balance
+
+BRAIN_MEANS = "The brain is all your agents together."
+
+# What a form offers for each choice.
+SCOPES = {
+    "brain": "All agents together",
+    "scenario": "A scenario",
+    "role": "A role",
+    "label": "A label",
+}
+UNITS = {
+    "usd": "Dollars billed",
+    "usd_list": "Dollars at list price, subscriptions too",
+    "tokens": "Tokens",
+    "turns": "Turns, or model calls",
+    "attempts": "Attempts",
+    "minutes": "Minutes",
+}
+CEILINGS = {
+    "soft": "Stop once it is reached. The last call may take it a little over.",
+    "hard": "Never pass it. A call that might not fit is stopped, so some money stays unspent.",
+}
+OPTIONS = {
+    "ceiling": CEILINGS,
+    "resume": {"auto": "Resume by itself", "manual": "Wait for an owner"},
+    "counts": {"window": "The whole window", "from_now": "Only from now on"},
+}
+
+# What stands inside a sentence. A value that is not listed stands as it is.
+_OPTION_NAMES = {
+    "hard": "never passed",
+    "soft": "stops once reached",
+    "watch": "only watched",
+    "auto": "runs resume by themselves",
+    "manual": "runs wait for an owner",
+    "window": "counts the whole window",
+    "from_now": "counts from when it was set",
+}
+WINDOW_NAMES = {
+    "hour": "hourly",
+    "day": "daily",
+    "week": "weekly",
+    "month": "monthly",
+    "total": "total",
+    "run": "run",
+    "run_day": "daily",
+    "run_week": "weekly",
+}
+_UNIT_NAMES = {"usd": "dollars", "usd_list": "dollars at list price"}
+
+
+def unit_name(unit: str) -> str:
+    return _UNIT_NAMES.get(unit, unit)
+
+
+def option_name(value: str) -> str:
+    return _OPTION_NAMES.get(value, value)
+
+
+def kind_of(budget: Budget | Slot) -> str:
+    """Such as "daily", "monthly tokens" or "weekly list-price"."""
+    window = WINDOW_NAMES.get(budget.window, budget.window)
+    if budget.unit == "usd":
+        return window
+    return f"{window} {'list-price' if budget.unit == 'usd_list' else budget.unit}"
+
+
+def title_of(budget: Budget) -> str:
+    """Such as "Role writer: daily budget" or "Brain: monthly tokens budget"."""
+    return f"{capitalized(_owner_of(budget))}: {kind_of(budget)} budget"
+
+
+def budget_name(budget: Budget | Slot) -> str:
+    """Such as "the daily budget of role writer", to stand inside a sentence."""
+    if budget.scope == "brain":
+        return f"the brain's {kind_of(budget)} budget"
+    return f"the {kind_of(budget)} budget of {_owner_of(budget)}"
+
+
+def standing(balance: Balance) -> str:
+    """Such as "the daily budget of role writer: $4.00 spent of $4.00"."""
+    return f"{budget_name(balance.budget)}: {balance.figures}"
+
+
+def changes(change: Preview) -> list[str]:
+    """A line for each difference, such as "the brain's daily budget: $20.00 → $10.00"."""
+    lines = [line[2:] for line in change.diff]
+    # The diff has the time zone first, then the limits, then the rates.
+    for place, slot in enumerate(change.slots, start=int(change.moves_zone)):
+        was, now = _limit_at(change.old, slot), _limit_at(change.new, slot)
+        lines[place] = f"{budget_name(slot)}: {was} → {now}"
+    return lines
+
+
+def capitalized(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the names in the text as they are."""
+    return text[:1].upper() + text[1:]
+
+
+def _owner_of(budget: Budget | Slot) -> str:
+    if isinstance(budget, Budget) and budget.run:
+        return budget.subject
+    slot = budget.slot if isinstance(budget, Budget) else budget
+    is_default = slot.tier == "default"
+    owner = f"each {slot.name or slot.scope}" if is_default else subject(slot.scope, slot.name)
+    return f"each run of {owner}" if slot.window.startswith("run") else owner
+
+
+def _limit_at(config: Config, slot: Slot) -> str:
+    applies = config.lookup(slot)
+    if applies is None:
+        return "no limit"
+    limit, usual = applies.limit, Limit(None)
+    notes = [
+        option_name(getattr(limit, option))
+        for option in CHOICES
+        if getattr(limit, option) != getattr(usual, option)
+    ]
+    if limit.warn_at != usual.warn_at:
+        notes.append(f"warns at {limit.warn_at.normalize():%}")
+    if slot not in config.limits:
+        notes.append("the default")
+    text = "unlimited" if limit.amount is None else show(limit.amount, slot.unit, exact=True)
+    return f"{text} ({', '.join(notes)})" if notes else text
