@@ -38,7 +38,6 @@ SLOTS = [
     ),
     *(("scenario", name, window) for name in ("", "s") for window in RUN_WINDOWS),
 ]
-COUNTS = ["window", "window"]
 # How often each step is taken, before a history makes some of them rarer.
 STEPS = {
     "agents_act": 24,
@@ -245,7 +244,7 @@ class Player:
         amount = self.random.choice([*range(0, 16), None, INHERIT])
         ceiling = self.random.choice(["hard", "hard", "soft"])
         # How a cap and a `from_now` limit on the same run combine is left to the example tests.
-        counts = "window" if slot[2] == "run" else self.random.choice(COUNTS)
+        counts = "window" if slot[2] == "run" else self.random.choice(["window", "from_now"])
         self.note("limit", slot, amount, ceiling, counts)
         set_limit(" ".join(filter(None, slot)), amount, ceiling=ceiling, counts=counts)
         if amount == INHERIT:
