@@ -5,10 +5,13 @@ PYTEST := $(BIN)/pytest $(IN_PARALLEL) --ignore tests/real_agents
 # Without npm, the tests of the real coding agents skip, and say why.
 AGENTS := $(if $(shell command -v npm),tests/real_agents/programs/node_modules/.installed)
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile
+# Runs a command in a network namespace that has only loopback.
+ISOLATED := unshare $(if $(filter 0,$(shell id -u)),,--map-current-user --keep-caps) --net \
+	sh -c 'ip link set lo up && exec "$$@"' sh
 # Most of what is installed is never imported. The rest is compiled at its first use, and kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo test test-agents lint bench bench-pages faults constraints
+.PHONY: run demo test test-agents lint bench bench-peer bench-pages faults constraints
 
 run: .venv/.run
 	$(BIN)/spendgate serve $(ARGS)
@@ -35,6 +38,9 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+bench-peer: .venv/.dev .venv/peer/bin/litellm
+	BENCH_LITELLM=$(CURDIR)/.venv/peer/bin/litellm $(ISOLATED) $(BIN)/python -m benchmarks $(ARGS)
 
 bench-pages: .venv/.dev
 	$(BIN)/python -m benchmarks.pages $(ARGS)
@@ -68,3 +74,7 @@ $(BIN)/pip:
 tests/real_agents/programs/node_modules/.installed: tests/real_agents/programs/package.json
 	cd $(<D) && npm install --no-audit --no-fund --no-package-lock --loglevel error
 	@touch $@
+
+.venv/peer/bin/litellm: | .venv/.dev
+	$(PYTHON) -m venv .venv/peer
+	.venv/peer/bin/pip install --quiet --disable-pip-version-check 'litellm[proxy]==1.108.22'

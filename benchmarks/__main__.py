@@ -6,23 +6,30 @@ import platform
 import sqlite3
 import sys
 
-from benchmarks import memory, promptness, speed
+from benchmarks import gateway, memory, promptness, speed
 from tests.support.programs import Postgres
 
 MEASURES = {
     "rate": speed.rate,
     "latency": speed.latency,
-    "gateway": speed.gateway,
+    "two-servers": speed.two_servers,
+    "gateway": gateway.gateway,
     "saturated": promptness.saturated,
     "waiting": promptness.waiting,
     "growth": speed.growth,
     "memory": memory.after_a_million_turns,
 }
+# These fill a database with millions of rows first, so they run only when they are named.
+LONG = ("growth", "memory")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("measures", nargs="*", help=f"of {', '.join(MEASURES)}; default: all")
+    parser.add_argument(
+        "measures",
+        nargs="*",
+        help=f"of {', '.join(MEASURES)}; default: all but {' and '.join(LONG)}",
+    )
     parser.add_argument("--only", choices=["sqlite", "postgres"], help="default: both databases")
     options = parser.parse_args()
     if unknown := set(options.measures) - set(MEASURES):
@@ -32,10 +39,10 @@ def main() -> int:
         [version] = postgres.query("SHOW server_version")[0]
         print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()},")
         print(f"SQLite {sqlite3.sqlite_version}, PostgreSQL {version}")
-        for name in options.measures or MEASURES:
+        for name in options.measures or [name for name in MEASURES if name not in LONG]:
             for database in [options.only] if options.only else ["sqlite", "postgres"]:
                 for figure in MEASURES[name](postgres, database == "postgres"):
-                    print(f"{name:<10}{database:<9}{figure}", flush=True)
+                    print(f"{name:<12}{database:<9}{figure}", flush=True)
                     all_hold &= figure.holds
     finally:
         postgres.close()

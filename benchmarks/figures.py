@@ -4,7 +4,9 @@ from collections.abc import Callable
 from statistics import median
 from typing import NamedTuple
 
-ROUNDS = 5
+# A page is timed in ROUNDS rounds. A rate takes SECONDS on each side, so it gets fewer.
+ROUNDS, RATE_ROUNDS = 5, 3
+SECONDS = 4
 
 
 class Timing(NamedTuple):
@@ -30,9 +32,9 @@ def ratio(
     most: float = float("inf"),
 ) -> Figure:
     """The two take turns, so that a machine whose speed drifts treats both alike."""
-    rounds = [(measure(), yardstick()) for _ in range(ROUNDS)]
+    rounds = [(measure(), yardstick()) for _ in range(RATE_ROUNDS)]
     ratios = [ours / theirs for ours, theirs in rounds]
     medians = words.format(*(median(side) for side in zip(*rounds, strict=True)))
-    text = f"{medians}: {median(ratios):.2f}× ({min(ratios):.2f} to {max(ratios):.2f})"
+    text = f"{medians}: {median(ratios):.3g}× ({min(ratios):.3g} to {max(ratios):.3g})"
     target = f"at least {least}×" if least else f"at most {most}×"
     return Figure(text, target, least <= median(ratios) <= most)

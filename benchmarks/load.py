@@ -4,17 +4,18 @@ import asyncio
 import statistics
 import time
 from collections.abc import Awaitable, Callable
-from itertools import count
+from itertools import count, cycle
 from urllib.parse import urlsplit
 
 import uvloop
 
 from budgets.rules.names import new_id
 
-WARM_UP_SECONDS = 2
+WARM_UP_SECONDS = 1
 TURNS_PER_RUN = 50
+FEW_ROLES, MANY_ROLES = 16, 10_000
 SCENARIOS = 8
-CHAT = b'{"model":"gpt-4o-mini","max_tokens":50,"messages":[{"role":"user","content":"Hello"}]}'
+CUSTOMERS = 20
 
 
 class Caller(asyncio.Protocol):
@@ -35,12 +36,12 @@ class Caller(asyncio.Protocol):
             if not self.answer.done():
                 self.answer.set_result((head, body))
 
-    async def post(self, path: bytes, body: bytes) -> None:
+    async def post(self, path: bytes, body: bytes, headers: bytes = b"") -> None:
         self.answer = asyncio.get_running_loop().create_future()
         self.transport.write(
             b"POST %s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n"
-            b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%s"
-            % (path, self.key, len(body), body)
+            b"Content-Type: application/json\r\nContent-Length: %d\r\n%s\r\n%s"
+            % (path, self.key, len(body), headers, body)
         )
         head, answer = await self.answer
         if not head.startswith(b"HTTP/1.1 2"):
@@ -52,7 +53,7 @@ Play = Callable[[Caller], Awaitable[None]]
 
 
 def turns(roles: int, seconds: list[float] | None = None) -> Play:
-    """Each run has a role and a scenario. Admissions' times are added to `seconds`."""
+    """Each run has a role, a scenario, a customer and a session. `seconds` gets each ask's time."""
     runs = count()
 
     async def play(caller: Caller) -> None:
@@ -60,6 +61,7 @@ def turns(roles: int, seconds: list[float] | None = None) -> Play:
             number, run = next(runs), new_id().encode()
             names = (number * 7919 % roles, number % SCENARIOS, run)
             place = b'"role":"role-%d","scenario":"scenario-%d","run":"%s"' % names
+            place += b',"labels":{"customer":"c%d","session":"%s"}' % (number % CUSTOMERS, run)
             for _ in range(TURNS_PER_RUN):
                 id, started = new_id().encode(), time.perf_counter()
                 ask = b'{"id":"%s",%s,"reserve":{"usd":"0.03"}}' % (id, place)
@@ -72,24 +74,40 @@ def turns(roles: int, seconds: list[float] | None = None) -> Play:
     return play
 
 
-def calls(path: bytes, body: bytes, seconds: list[float] | None = None) -> Play:
+def calls(path: bytes, body: Callable[[int], bytes], seconds: list[float] | None = None) -> Play:
+    """Gateway calls, in runs like those of `turns`. `body` is given each call's number."""
+    runs, numbers = count(), count()
+
     async def play(caller: Caller) -> None:
         while True:
-            started = time.perf_counter()
-            await caller.post(path, body)
-            if seconds is not None:
-                seconds.append(time.perf_counter() - started)
+            number, run = next(runs), new_id().encode()
+            headers = (
+                b"X-Spendgate-Role: role-%d\r\nX-Spendgate-Scenario: scenario-%d\r\n"
+                b"X-Spendgate-Run: %s\r\nX-Spendgate-Labels: customer=c%d,session=%s\r\n"
+                % (number % FEW_ROLES, number % SCENARIOS, run, number % CUSTOMERS, run)
+            )
+            for _ in range(TURNS_PER_RUN):
+                started = time.perf_counter()
+                await caller.post(path, body(next(numbers)), headers)
+                if seconds is not None:
+                    seconds.append(time.perf_counter() - started)
 
     return play
 
 
-def drive(url: str, key: str, callers: int, play: Play, watch: Callable[[Callable], object]):
-    """Keep the callers going while `watch` runs in a thread. It is given their count of answers."""
+def drive(
+    url: str | list[str], key: str, callers: int, play: Play, watch: Callable[[Callable], object]
+):
+    """Keep the callers going while `watch` runs in a thread. It is given their count of answers.
+
+    With several addresses, the callers are shared out among them.
+    """
+    addresses = [urlsplit(each) for each in ([url] if isinstance(url, str) else url)]
 
     async def main() -> object:
-        address, loop = urlsplit(url), asyncio.get_running_loop()
+        loop = asyncio.get_running_loop()
         made = [Caller(key, number) for number in range(callers)]
-        for caller in made:
+        for caller, address in zip(made, cycle(addresses)):
             await loop.create_connection(lambda c=caller: c, address.hostname, address.port)
         tasks = [asyncio.create_task(play(caller)) for caller in made]
         watcher = loop.run_in_executor(None, watch, lambda: sum(c.answers for c in made))
@@ -102,7 +120,7 @@ def drive(url: str, key: str, callers: int, play: Play, watch: Callable[[Callabl
     return uvloop.run(main())
 
 
-def rate(url: str, key: str, callers: int, play: Play, seconds: float) -> float:
+def rate(url: str | list[str], key: str, callers: int, play: Play, seconds: float) -> float:
     """Answers per second."""
 
     def watch(answers: Callable[[], int]) -> float:

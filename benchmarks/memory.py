@@ -5,8 +5,9 @@ from pathlib import Path
 
 from benchmarks import load
 from benchmarks.figures import Figure
+from benchmarks.load import MANY_ROLES
 from benchmarks.rig import rig
-from benchmarks.speed import CALLERS, MANY_ROLES
+from benchmarks.speed import CALLERS
 from tests.support.programs import Postgres
 
 MARKS = (250_000, 500_000, 750_000, 1_000_000)

@@ -13,9 +13,10 @@ from pathlib import Path
 import httpx
 
 from benchmarks import load
-from benchmarks.figures import Figure, ratio
+from benchmarks.figures import SECONDS, Figure, ratio
+from benchmarks.load import FEW_ROLES
 from benchmarks.rig import PASSWORD, ROOMY, Rig, rig
-from benchmarks.speed import CALLERS, FEW_ROLES, SECONDS
+from benchmarks.speed import CALLERS
 from tests.support.installation import api_client
 from tests.support.programs import Postgres, eventually
 from tests.support.telegram import FakeTelegram

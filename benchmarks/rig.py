@@ -16,6 +16,8 @@ budget:
   brain: {day: 10000000, month: 10000000}
   role: {day: 10000000}
   scenario: {day: 10000000, run: 1000}
+labels:
+  session: {each: {total: 1000}}
 """
 
 

@@ -1,6 +1,5 @@
 """What the product is measured against, and the provider behind its gateway."""
 
-import json
 import os
 import re
 import subprocess
@@ -17,6 +16,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
+from benchmarks import model_calls
 from tests.support.installation import ROOT
 from tests.support.programs import Postgres, eventually, free_port, postgres_program
 
@@ -24,19 +24,6 @@ HOT_ROW = """
 WITH spent AS (UPDATE total SET spent = spent + 21 WHERE id = 1 RETURNING spent)
 INSERT INTO entry (amount) SELECT 21 FROM spent;
 """
-COMPLETION = Response(
-    json.dumps(
-        {
-            "id": "chatcmpl-1",
-            "object": "chat.completion",
-            "model": "gpt-4o-mini",
-            "choices": [{"index": 0, "message": {"role": "assistant", "content": "Hello"}}],
-            "usage": {"prompt_tokens": 9, "completion_tokens": 2, "total_tokens": 11},
-        }
-    ),
-    media_type="application/json",
-)
-
 nothing = FastAPI()
 
 
@@ -46,9 +33,18 @@ async def do_nothing() -> dict[str, str]:
 
 
 async def provider(scope: Scope, receive: Receive, send: Send) -> None:
-    if scope["type"] == "http":
-        await receive()
-        await COMPLETION(scope, receive, send)
+    """Answers at once: with a stream if the body is an agent's, else with a small completion."""
+    if scope["type"] != "http":
+        return
+    if len(await Request(scope, receive).body()) < 10_000:
+        answer = Response(model_calls.COMPLETION, media_type="application/json")
+        await answer(scope, receive, send)
+        return
+    headers = [(b"content-type", b"text/event-stream")]
+    await send({"type": "http.response.start", "status": 200, "headers": headers})
+    for piece in model_calls.STREAM:
+        await send({"type": "http.response.body", "body": piece, "more_body": True})
+    await send({"type": "http.response.body"})
 
 
 @asynccontextmanager
@@ -64,7 +60,9 @@ async def _forward(request: Request) -> Response:
         return Response(await answer.read(), answer.status, media_type=answer.content_type)
 
 
-pass_through = Starlette(routes=[Route("/", _forward, methods=["POST"])], lifespan=_session)
+pass_through = Starlette(
+    routes=[Route("/{path:path}", _forward, methods=["POST"])], lifespan=_session
+)
 
 
 @contextmanager
