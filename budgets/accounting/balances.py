@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from budgets.models import Counter, Total, Turn
 from budgets.rules.amounts import Amounts
@@ -13,11 +13,13 @@ from budgets.rules.limits import Budget, Limit, Tiered, subject
 from budgets.rules.verdict import Balance, Verdict
 from budgets.rules.windows import RUN_WINDOWS
 from budgets.store.calendar import Periods
-from budgets.store.rollups import Place
+from budgets.store.rollups import Place, spend_key
 from budgets.store.transaction import Transaction
 
 # The brain, a role, a scenario or a label as (scope, name, ""), or a run as ("scenario", name, id).
 Subject = tuple[str, str, str]
+
+CACHED_PLACES = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,8 +65,7 @@ def counter_of(tx: Transaction, balance: Balance) -> Counter:
 
 def want_counters(tx: Transaction, place: Place, at: datetime | None = None) -> None:
     """Have the counters of some work loaded with the rest of the batch."""
-    periods = tx.calendar.at(at) if at else tx.periods
-    tx.counters.want(*(counter_key(periods, budget) for budget, _ in limits_at(tx, place)))
+    tx.counters.want(*[check.counter_key for check in checks_at(tx, place, at)])
 
 
 def subjects_of(tx: Transaction, place: Place) -> Iterator[Subject]:
@@ -81,14 +82,52 @@ def subjects_of(tx: Transaction, place: Place) -> Iterator[Subject]:
             yield "label", label_id(name, value), ""
 
 
-def limits_at(tx: Transaction, place: Place) -> list[tuple[Budget, Tiered]]:
-    return [pair for each in subjects_of(tx, place) for pair in limits_of(tx, *each)]
+class Check(NamedTuple):
+    """A budget that has a limit, with all about one of its periods that no turn changes."""
+
+    budget: Budget
+    limit: Limit
+    tier: str
+    total_key: str
+    counter_key: str
+    resets_at: datetime | None
+
+
+_checks_by_place: dict[tuple[Any, ...], list[Check]] = {}
+
+
+def checks_at(tx: Transaction, place: Place, at: datetime | None = None) -> list[Check]:
+    """Every budget with a limit that some work counts in, the brain's first.
+
+    A turn needs this list eight times between its admission and its settlement, so it is cached.
+    """
+    periods, run = tx.calendar.at(at) if at else tx.periods, tx.runs.get(place.run)
+    key = tx.rules.revision, run and run.cap, spend_key(place, periods)
+    if (checks := _checks_by_place.get(key)) is None:
+        limits = (pair for each in subjects_of(tx, place) for pair in limits_of(tx, *each))
+        checks = [_check(periods, *pair) for pair in limits]
+        if len(_checks_by_place) >= CACHED_PLACES:
+            _checks_by_place.clear()
+        if not (run and run.cap is not None and _counts_runs_from_now(tx, place.scenario)):
+            _checks_by_place[key] = checks
+    return checks
+
+
+def _counts_runs_from_now(tx: Transaction, scenario: str) -> bool:
+    """If so, a run's counter decides whether its cap or this limit is the lower."""
+    tiered = tx.config.limits_of("scenario", scenario).get(("run", "usd"))
+    return bool(tiered and tiered.limit.since)
+
+
+def _check(periods: Periods, budget: Budget, tiered: Tiered) -> Check:
+    key = Total.key_of(periods.key(budget.window), *total_subject(budget))
+    return Check(budget, *tiered, key, Counter.key_of(budget.unit, key), periods.end(budget.window))
 
 
 def balance_of(tx: Transaction, budget: Budget) -> Balance | None:
     """Where a budget stands in its current period. None if it has no limit."""
     limits = dict(limits_of(tx, budget.scope, budget.name, budget.run))
-    return _balance(tx, budget, limits[budget]) if budget in limits else None
+    return _balance(tx, _check(tx.periods, budget, limits[budget])) if budget in limits else None
 
 
 def get_raisable_budget(tx: Transaction, budget: Budget) -> Balance:
@@ -108,12 +147,11 @@ def get_raisable_budget(tx: Transaction, budget: Budget) -> Balance:
 
 def balances_in(tx: Transaction, scope: str, name: str, run: str = "") -> list[Balance]:
     """The budgets with a limit of one subject."""
-    return [_balance(tx, *pair) for pair in limits_of(tx, scope, name, run)]
+    return [_balance(tx, _check(tx.periods, *pair)) for pair in limits_of(tx, scope, name, run)]
 
 
 def balances_at(tx: Transaction, place: Place) -> list[Balance]:
-    """Every budget with a limit that some work counts in, the brain's first."""
-    return [_balance(tx, *pair) for pair in limits_at(tx, place)]
+    return [_balance(tx, check) for check in checks_at(tx, place)]
 
 
 def balances_for(tx: Transaction, need: Need) -> list[Balance]:
@@ -175,20 +213,11 @@ def _capped(tx: Transaction, budget: Budget, cap: int, configured: Tiered | None
     return Tiered(replace(limit, amount=cap, counts="window", since=""), "cap")
 
 
-def _balance(tx: Transaction, budget: Budget, tiered: Tiered) -> Balance:
-    limit, key = tiered.limit, total_key(tx, budget)
-    counter = tx.counter(Counter.key_of(budget.unit, key))
-    return Balance(
-        budget,
-        limit,
-        tiered.tier,
-        configured=limit.amount or 0,
-        raised=counter.raised,
-        spent=max(counter.spent - counter.left_out.get(limit.since, 0), 0)
-        if limit.since
-        else counter.spent,
-        reserved=counter.reserved,
-        period=counter.period,
-        resets_at=tx.periods.end(budget.window),
-        total_key=key,
-    )
+def _balance(tx: Transaction, check: Check) -> Balance:
+    budget, limit, tier, total_key, counter_key, resets_at = check
+    counter = tx.counter(counter_key)
+    spent = counter.spent
+    if limit.since:
+        spent = max(spent - counter.left_out.get(limit.since, 0), 0)
+    amounts = limit.amount or 0, counter.raised, spent, counter.reserved
+    return Balance(budget, limit, tier, *amounts, counter.period, resets_at, total_key)

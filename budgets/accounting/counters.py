@@ -1,12 +1,12 @@
 """Keeps each limited budget's counter right: as work comes and goes, and when a limit begins."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from budgets.accounting.balances import (
+    checks_at,
     counter_key,
-    limits_at,
     subjects_of,
     total_key,
     total_subject,
@@ -23,14 +23,16 @@ BATCH = 2000
 
 
 def spend(tx: Transaction, place: Place, at: datetime, amounts: Mapping[str, int]) -> None:
-    for counter, amount in _to_change(tx, place, at, amounts):
-        counter.spent += amount
+    for check in checks_at(tx, place, at):
+        if amount := amounts.get(check.budget.unit):
+            tx.counters.save(tx.counter(check.counter_key)).spent += amount
 
 
 def reserve(tx: Transaction, turn: Turn, sign: int = 1) -> None:
     """Hold a turn's reservation, or with -1, free it."""
-    for counter, amount in _to_change(tx, turn, turn.at, turn.reserve):
-        counter.reserved += sign * amount
+    for check in checks_at(tx, turn, turn.at):
+        if amount := turn.reserve.get(check.budget.unit):
+            tx.counters.save(tx.counter(check.counter_key)).reserved += sign * amount
 
 
 def restate(
@@ -99,12 +101,3 @@ def reserved_by_total(tx: Transaction) -> defaultdict[str, Amounts]:
         for key in tx.total_keys(turn, turn.at):
             add_to(reserved[key], turn.reserve)
     return reserved
-
-
-def _to_change(
-    tx: Transaction, place: Place, at: datetime, amounts: Mapping[str, int]
-) -> Iterator[tuple[Counter, int]]:
-    periods = tx.calendar.at(at)
-    for budget, _ in limits_at(tx, place):
-        if amount := amounts.get(budget.unit):
-            yield tx.counters.save(tx.counter(counter_key(periods, budget))), amount

@@ -8,6 +8,7 @@ from budgets.accounting.balances import Need, want_counters
 from budgets.models import Entry, Turn
 from budgets.rules.costs import Cost
 from budgets.rules.labels import Labels, set_id
+from budgets.store import bulk_sql
 from budgets.store.rollups import Place
 from budgets.store.transaction import Transaction
 
@@ -20,7 +21,8 @@ def post(
     if source != Entry.Source.CORRECTION:
         # A correction has to land exactly where the row that it corrects did.
         labels = {**served_by(cost), **labels}
-    entry = Entry(
+    entry = bulk_sql.new(
+        Entry,
         at=at,
         recorded_at=tx.now,
         source=source,

@@ -16,6 +16,7 @@ MAX_NOTE = 500
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNIT = re.compile(rf"[a-z][a-z0-9_]{{0,{MAX_UNIT - 1}}}")
 _last_microsecond = 0
+_suffixes: list[str] = []
 
 
 def clean_name(text: str, most: int = MAX_NAME) -> str:
@@ -57,4 +58,13 @@ def new_id() -> str:
     """Ids sort in the order that they were made, so a large index grows at one end."""
     global _last_microsecond
     _last_microsecond = max(time.time_ns() // 1000, _last_microsecond + 1)
-    return f"{_last_microsecond:013x}{secrets.token_hex(6)}"
+    return f"{_last_microsecond:013x}{_random_suffix()}"
+
+
+def _random_suffix() -> str:
+    # Each draw from the system lets another thread take over the interpreter, so draw many at once.
+    while True:
+        try:
+            return _suffixes.pop()
+        except IndexError:
+            _suffixes.extend(secrets.token_bytes(6 * 256).hex(" ", 6).split())

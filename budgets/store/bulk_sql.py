@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeVar
 
 from django.db import connection, models
 from django.db.models import QuerySet
+from django.db.models.base import ModelState
 from pydantic_core import from_json, to_json
 
 from budgets.models.fields import SumField
@@ -26,7 +27,41 @@ def load(model: type[M], by: str, keys: Collection[Any], *, lock: bool = False) 
         for row in rows:
             if row[place] is not None:
                 row[place] = convert(row[place])
-    return [model(*row) for row in rows]
+    columns = _columns(model)
+    return [_instance(model, dict(zip(columns, row, strict=True))) for row in rows]
+
+
+def new(model: type[M], /, **fields: Any) -> M:
+    """The same as `model(**fields)`, in a quarter of the time. It is for the rows of every turn."""
+    fixed, fresh = _defaults(model)
+    values = fixed | fields
+    for name, make in fresh:
+        if name not in fields:
+            values[name] = make()
+    if len(values) != len(fixed):
+        raise TypeError(f"{model.__name__} has no field {min(values.keys() - fixed.keys())}")
+    return _instance(model, values)
+
+
+def _instance(model: type[M], values: dict[str, Any]) -> M:
+    # Django's constructor sends two signals and looks each field up, and nothing here needs either.
+    row = object.__new__(model)
+    values["_state"] = ModelState()
+    row.__dict__ = values
+    return row
+
+
+@cache
+def _columns(model: type[M]) -> list[str]:
+    return [column.attname for column in model._meta.concrete_fields]
+
+
+@cache
+def _defaults(model: type[M]) -> tuple[dict[str, Any], list[tuple[str, Callable[[], Any]]]]:
+    """Each field's default, and the functions of those that must be made afresh for each row."""
+    columns = model._meta.concrete_fields
+    fresh = [(column.attname, column.default) for column in columns if callable(column.default)]
+    return {column.attname: column.get_default() for column in columns}, fresh
 
 
 def load_values(
@@ -73,6 +108,8 @@ class Rows(Generic[M]):
         self._wanted.update(keys)
 
     def get(self, key: str) -> M | None:
+        if row := self._seen.get(key):
+            return row
         if key and key not in self._seen:
             keys = {key, *self._wanted}.difference(self._seen, [""])
             rows = load(self._model, self._by, keys)

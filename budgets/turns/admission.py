@@ -28,6 +28,7 @@ from budgets.rules.errors import Rejected
 from budgets.rules.limits import Budget
 from budgets.rules.verdict import Balance, Verdict
 from budgets.runs import payloads, resuming, states
+from budgets.store import bulk_sql
 from budgets.store.transaction import Transaction
 from budgets.store.writer import Command, writer
 from budgets.turns import expiry, placement, releases, settlement
@@ -221,7 +222,8 @@ def _stays_paused(tx: Transaction, run: Run) -> bool:
 
 def _open_turn(tx: Transaction, key: Key, ask: Ask, need: Need, attempt: str | None) -> Turn:
     units.note_units(tx, key, need.amounts)
-    turn = Turn(
+    turn = bulk_sql.new(
+        Turn,
         id=ask.id,
         at=tx.now,
         state=Turn.State.OPEN,
