@@ -60,7 +60,7 @@ def _columns(model: type[M]) -> list[str]:
 def _defaults(model: type[M]) -> tuple[dict[str, Any], list[tuple[str, Callable[[], Any]]]]:
     """Each field's default, and the functions of those that must be made afresh for each row."""
     columns = model._meta.concrete_fields
-    fresh = [(column.attname, column.default) for column in columns if callable(column.default)]
+    fresh = [(c.attname, c.default) for c in columns if c.has_default() and callable(c.default)]
     return {column.attname: column.get_default() for column in columns}, fresh
 
 
