@@ -1,4 +1,4 @@
-"""Stores a change to the limits, the rates or the time zone."""
+"""Stores a change to the limits, the rates, the breakers or the time zone."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,7 @@ from budgets.models import (
     Incident,
     Period,
     Raise,
+    StoredBreakers,
     StoredLimit,
     StoredRate,
     Total,
@@ -54,6 +55,8 @@ def commit(
     _store_limits(tx, change)
     _start_counters(tx, change)
     _store_rates(change)
+    if change.breaker_lines:
+        _store_breakers(change.new)
     if change.moves_zone:
         _move_zone(tx, change.new.timezone)
     tx.rules_changed()
@@ -109,6 +112,13 @@ def _store_rates(change: Preview) -> None:
         StoredRate(model, rate.model_dump(mode="json", exclude_none=True))
         for model in change.models
         if (rate := change.new.rates.get(model))
+    )
+
+
+def _store_breakers(config: Config) -> None:
+    StoredBreakers.objects.all().delete()
+    StoredBreakers.objects.bulk_create(
+        StoredBreakers.of(role, settings) for role, settings in config.breakers.by_role.items()
     )
 
 

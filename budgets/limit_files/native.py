@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+from budgets.limit_files import breakers
 from budgets.limit_files.nodes import Node
 from budgets.limit_files.values import (
     NOT_UNITS,
@@ -21,7 +22,7 @@ from budgets.rules.limits import SCOPES, Config, Limit, Slot
 from budgets.rules.windows import WINDOWS, clean_zone
 
 NAMED = {"scenarios": "scenario", "roles": "role"}
-SECTIONS = ("timezone", "budget", *NAMED, "labels", "rates")
+SECTIONS = ("timezone", "budget", *NAMED, "labels", "rates", "breakers")
 
 _USUAL = Limit(None)
 
@@ -29,6 +30,8 @@ _USUAL = Limit(None)
 def read(root: Node) -> Contents:
     # An "x-" section is only there to hold anchors.
     sections = root.mapping(SECTIONS, only=lambda key: not key.startswith("x-"))
+    if sections.keys() == {"breakers"}:
+        return Contents({}, breakers=breakers.read(sections["breakers"]), keeps_limits=True)
     limits = read_budget(sections["budget"], _USUAL) if "budget" in sections else {}
     for section, scope in NAMED.items():
         if section in sections:
@@ -43,6 +46,7 @@ def read(root: Node) -> Contents:
         limits,
         zone.check(clean_zone, zone.text()) if zone else None,
         read_rates(rates) if rates else None,
+        breakers.read(sections["breakers"]) if "breakers" in sections else None,
     )
 
 
@@ -59,7 +63,7 @@ def _read_labels(node: Node) -> Limits:
 
 
 def write(config: Config) -> str:
-    """The file that `read` turns back into the same limits, zone and rates."""
+    """The file that `read` turns back into the same limits, zone, rates and breakers."""
     document: dict[str, Any] = {"timezone": config.timezone, "budget": {}}
     for slot in sorted(config.limits, key=_order):
         windows = document
@@ -69,6 +73,7 @@ def write(config: Config) -> str:
         units[slot.unit] = _limit(slot.unit, config.limits[slot])
     rates = sorted(config.rates.items())
     document["rates"] = {model: _Inline(r.model_dump(exclude_none=True)) for model, r in rates}
+    document["breakers"] = breakers.write(config.breakers)
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
 
 

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from budgets.limit_files.nodes import Node
 from budgets.rules.amounts import WHOLE_UNITS, read_typed, to_amount, to_text
+from budgets.rules.breakers import Breakers
 from budgets.rules.errors import Invalid
 from budgets.rules.limits import CHOICES, OPTIONS, SCOPES, Config, Limit, Slot
 from budgets.rules.names import MAX_NAME, clean_name, clean_unit
@@ -32,16 +33,22 @@ _PADDED_FRACTION = re.compile(r"[0-9]+\.[0-9]{2}0")
 class Contents:
     """What a file sets. Call it with the present config to get the new one.
 
-    The time zone and the rates are None where the file leaves them out, and then stay as they are.
+    The time zone, the rates and the breakers are None where the file leaves them out, and then
+    stay as they are.
     """
 
     limits: Limits
     timezone: str | None = None
     rates: Mapping[str, Rate] | None = None
+    breakers: Breakers | None = None
+    # The file is only about breakers, so the limits stay as they are too.
+    keeps_limits: bool = False
 
     def __call__(self, config: Config) -> Config:
         rates = config.rates if self.rates is None else self.rates
-        return Config(self.timezone or config.timezone, self.limits, rates)
+        limits = config.limits if self.keeps_limits else self.limits
+        breakers = self.breakers or config.breakers
+        return Config(self.timezone or config.timezone, limits, rates, breakers)
 
 
 def read_amount(node: Node, unit: str) -> int:

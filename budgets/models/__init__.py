@@ -1,4 +1,5 @@
 from budgets.models.approvals import BusyBudget, CardState, Incident, Raise, Request
+from budgets.models.breakers import BreakerState, StoredBreakers, Trip
 from budgets.models.config import Brain, Freeze, Key, StoredLimit, StoredRate, Unit
 from budgets.models.events import Event
 from budgets.models.ledger import Entry, Period, Session, Turn
@@ -9,6 +10,7 @@ from budgets.models.totals import Counter, DailySpend, Label, PendingSpend, Tota
 
 __all__ = [
     "Brain",
+    "BreakerState",
     "BusyBudget",
     "CardState",
     "Counter",
@@ -29,9 +31,11 @@ __all__ = [
     "Request",
     "Run",
     "Session",
+    "StoredBreakers",
     "StoredLimit",
     "StoredRate",
     "Total",
+    "Trip",
     "Turn",
     "Unit",
 ]

@@ -32,6 +32,8 @@ class CardState(OnBudget):
         CANCELLED = "cancelled"
         APPROVED = "approved"
         REJECTED = "rejected"
+        CONTINUED = "continued"
+        STOPPED = "stopped"
         CLOSED = "closed"
         EXPIRED = "expired"
 

@@ -9,6 +9,7 @@ class Event(models.Model):
         BUDGET_EXCEEDED = "budget.exceeded"
         BUDGET_BLOCKED = "budget.blocked"
         BUDGET_BUSY = "budget.busy"
+        BREAKER_TRIPPED = "breaker.tripped"
         CARD_OPENED = "card.opened"
         CARD_CLOSED = "card.closed"
         RAISE_GRANTED = "raise.granted"

@@ -7,6 +7,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, Literal
 
+from budgets.rules import breakers
 from budgets.rules.amounts import show, to_text
 from budgets.rules.limits import OPTIONS, Config, Limit, Slot
 from budgets.rules.rates import Rate
@@ -55,6 +56,10 @@ class Preview:
         old, new = self.old.rates, self.new.rates
         return sorted(model for model in {*old, *new} if old.get(model) != new.get(model))
 
+    @cached_property
+    def breaker_lines(self) -> list[str]:
+        return breakers.differences(self.old.breakers, self.new.breakers)
+
     @property
     def moves_zone(self) -> bool:
         return self.old.timezone != self.new.timezone
@@ -63,11 +68,13 @@ class Preview:
     def diff(self) -> list[str]:
         """A line for each difference, marked + (added), - (removed) or ~ (changed)."""
         zone = [f"~ time zone: {self.old.timezone} → {self.new.timezone}"] * self.moves_zone
-        return [*zone, *map(self._limit_line, self.slots), *map(self._rate_line, self.models)]
+        limits, rates = map(self._limit_line, self.slots), map(self._rate_line, self.models)
+        return [*zone, *limits, *rates, *self.breaker_lines]
 
     @property
     def widens(self) -> bool:
-        return self.moves_zone or bool(self.models) or not all(map(self._tightens, self.slots))
+        is_more_than_limits = self.moves_zone or bool(self.models or self.breaker_lines)
+        return is_more_than_limits or not all(map(self._tightens, self.slots))
 
     @cached_property
     def sha(self) -> str:
@@ -145,4 +152,4 @@ def _canonical(config: Config) -> object:
     fields = attrgetter("amount", *OPTIONS)
     limits = sorted(f"{slot[:]}{fields(limit)}" for slot, limit in config.limits.items())
     rates = [(model, _describe_rate(config.rates[model])) for model in sorted(config.rates)]
-    return config.timezone, limits, rates
+    return config.timezone, limits, rates, *breakers.differences(Config().breakers, config.breakers)

@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
+from budgets.rules.breakers import Breakers
 from budgets.rules.errors import Invalid, at_field, suggestion
 from budgets.rules.labels import clean_label_id
 from budgets.rules.names import clean_id, clean_name, clean_unit
@@ -119,6 +120,7 @@ class Config:
     timezone: str = "UTC"
     limits: Mapping[Slot, Limit] = field(default_factory=dict)
     rates: Mapping[str, Rate] = field(default_factory=dict)
+    breakers: Breakers = field(default_factory=Breakers)
 
     def lookup(self, slot: Slot) -> Tiered | None:
         for place in (slot, slot.default):

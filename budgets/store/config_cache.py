@@ -14,6 +14,7 @@ from budgets.models import (
     Period,
     PriceUpdate,
     Provider,
+    StoredBreakers,
     StoredLimit,
     StoredRate,
     Unit,
@@ -22,6 +23,7 @@ from budgets.pricing import downloads, price_data
 from budgets.pricing.price_data import PriceData
 from budgets.pricing.prices import PriceList
 from budgets.rules.amounts import BUILT_IN_UNITS
+from budgets.rules.breakers import Breakers
 from budgets.rules.limits import Config, Limit, Slot
 from budgets.rules.rates import Rate
 from budgets.rules.windows import CALENDAR_WINDOWS
@@ -79,10 +81,11 @@ def _load(brain: Brain) -> CachedConfig:
         for row in StoredLimit.objects.order_by("id")
     }
     rates = {row.model: Rate(**row.prices) for row in StoredRate.objects.all()}
+    breakers = Breakers({row.role: row.settings for row in StoredBreakers.objects.all()})
     newest = Period.objects.order_by("-start")
     return CachedConfig(
         revision=brain.revision,
-        config=Config(brain.timezone, limits, rates),
+        config=Config(brain.timezone, limits, rates, breakers),
         frozen=frozenset(Freeze.objects.values_list("scope", "name")),
         keys={key.digest: key for key in Key.objects.filter(revoked_at=None)},
         periods=tuple(p for window in CALENDAR_WINDOWS for p in newest.filter(window=window)[:2]),

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from budgets.models import (
     Brain,
+    BreakerState,
     BusyBudget,
     Counter,
     Entry,
@@ -22,6 +23,7 @@ from budgets.models import (
     Run,
     Session,
     Total,
+    Trip,
     Turn,
 )
 from budgets.rules.actors import NOBODY, Actor
@@ -46,11 +48,13 @@ class HotRows:
     stamp: str = ""
     counters: Rows[Counter] = field(default_factory=lambda: Rows(Counter))
     runs: Rows[Run] = field(default_factory=lambda: Rows(Run))
+    breakers: Rows[BreakerState] = field(default_factory=lambda: Rows(BreakerState))
+    trips: Rows[Trip] = field(default_factory=lambda: Rows(Trip))
     read_at: float = field(default_factory=time.monotonic)
 
     @property
     def saves(self) -> int:
-        return self.counters.saves + self.runs.saves
+        return self.counters.saves + self.runs.saves + self.breakers.saves + self.trips.saves
 
 
 class Transaction:
@@ -69,6 +73,7 @@ class Transaction:
         self.brain = brain
         self.hot = kept if kept and kept.stamp == brain.stamp else HotRows(brain.stamp)
         self.counters, self.runs = self.hot.counters, self.hot.runs
+        self.breakers, self.trips = self.hot.breakers, self.hot.trips
         self.sessions = Rows(Session)
         self.turns = Rows(Turn)
         self.attempts = Rows(Turn, by="opens_attempt")
@@ -184,6 +189,8 @@ class Transaction:
             self.runs,
             self.incidents,
             self.busy_budgets,
+            self.breakers,
+            self.trips,
         )
         bulk_sql.store(
             *(rows.take_changed() for rows in cached),

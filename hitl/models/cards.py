@@ -1,10 +1,10 @@
 from django.db import models
 
-from budgets.models import Incident, Request
+from budgets.models import Incident, Request, Trip
 
 
 class Card(models.Model):
-    """An incident or an agent's request that a worker has put in front of the owners."""
+    """An incident, an agent's request or a trip that a worker has put in front of the owners."""
 
     id = models.TextField(primary_key=True)
     # Queries name the incident by this released field name. Other code reads `incident`.
@@ -13,6 +13,7 @@ class Card(models.Model):
     raised_at = models.DateTimeField()
     # When it was passed on to the owners who had not had it.
     escalated_at = models.DateTimeField(null=True)
+    trip = models.OneToOneField(Trip, models.CASCADE, null=True)
 
     @property
     def incident(self) -> Incident | None:

@@ -1,0 +1,71 @@
+"""The breakers' settings, what they have counted, and the cards that they raise."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.db import models
+
+from budgets.models.approvals import CardState
+from budgets.rules.breakers import SPEND, Settings, SpendBreaker
+
+
+class StoredBreakers(models.Model):
+    """What an owner has set for one role. The row with no role holds for every role."""
+
+    role = models.TextField(primary_key=True)
+    values = models.JSONField()
+
+    @classmethod
+    def of(cls, role: str, settings: Settings) -> "StoredBreakers":
+        values = dict(settings)
+        if values.get(SPEND):
+            values[SPEND] = asdict(values[SPEND])
+        return cls(role, values)
+
+    @property
+    def settings(self) -> Settings:
+        settings: dict[str, Any] = dict(self.values)
+        if settings.get(SPEND):
+            settings[SPEND] = SpendBreaker(**settings[SPEND])
+        return settings
+
+
+class BreakerState(models.Model):
+    """What the breakers have counted for a role, or for one of its sessions or runs.
+
+    It is written with many turns, so it has no index and every column is bounded in size.
+    """
+
+    key = models.TextField(primary_key=True)
+    changed_at = models.DateTimeField()
+    # The latest request, and the latest tool calls of each conversation. Both hold only digests.
+    request = models.JSONField(default=list)
+    conversations = models.JSONField(default=dict)
+    # Failures in a row, by what failed: how many, and since when.
+    failures = models.JSONField(default=dict)
+
+    # The rest is used only in a role's own row.
+    recent_spend = models.JSONField(default=list)
+    # The trip that waits for an answer.
+    trip = models.TextField(default="")
+    # By breaker: the day for which an owner has muted it, and the day on which it last warned.
+    muted_on = models.JSONField(default=dict)
+    warned_on = models.JSONField(default=dict)
+
+
+class Trip(CardState):
+    """The work that breakers have stopped in one role. Its window, unit and period are empty."""
+
+    # One `Stop` for each breaker and culprit, oldest first.
+    stops = models.JSONField(default=list)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="one_open_trip", fields=["name"], condition=models.Q(status="pending")
+            )
+        ]
+
+    @property
+    def role(self) -> str:
+        return self.name
