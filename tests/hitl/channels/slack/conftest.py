@@ -1,5 +1,3 @@
-import threading
-
 import pytest
 
 from hitl.channels.slack import listener
@@ -26,24 +24,13 @@ class Stepped(FakeSlack):
 
 
 @pytest.fixture
-def listening(monkeypatch, database):
+def listening(monkeypatch, start_listener):
     """Starts a listener in this process. Call what it returns to stop it."""
     for name in ("TICK_SECONDS", "RETRY_SECONDS", "LONGEST_RETRY_SECONDS"):
         monkeypatch.setattr(listener, name, 0.03)
     # On a busy machine, a quick answer must not count as a late one.
     monkeypatch.setattr(listener, "ACKNOWLEDGE_SECONDS", 20)
-    stops = []
-
-    def start():
-        stopping = threading.Event()
-        thread = threading.Thread(target=listener.SlackListener(stopping).run)
-        thread.start()
-        stops.append(lambda: (stopping.set(), thread.join()))
-        return stops[-1]
-
-    yield start
-    for stop in stops:
-        stop()
+    return lambda: start_listener(listener.SlackListener)
 
 
 @pytest.fixture

@@ -1,5 +1,3 @@
-import threading
-
 import pytest
 
 from hitl.channels.telegram import poller
@@ -29,22 +27,11 @@ class Stepped(FakeTelegram):
 
 
 @pytest.fixture
-def polling(monkeypatch, database):
+def polling(monkeypatch, start_listener):
     """Starts a poller in this process. Call what it returns to stop it."""
     for name in ("TICK_SECONDS", "RETRY_SECONDS", "BAD_TOKEN_SECONDS"):
         monkeypatch.setattr(poller, name, 0.03)
-    stops = []
-
-    def start():
-        stopping = threading.Event()
-        thread = threading.Thread(target=poller.Poller(stopping).run)
-        thread.start()
-        stops.append(lambda: (stopping.set(), thread.join()))
-        return stops[-1]
-
-    yield start
-    for stop in stops:
-        stop()
+    return lambda: start_listener(poller.Poller)
 
 
 @pytest.fixture

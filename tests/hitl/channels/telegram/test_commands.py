@@ -88,7 +88,7 @@ def test_a_slip_is_explained_and_changes_nothing(telegram, text, told):
 
 def test_a_bare_raise_offers_the_budgets_and_asks_for_the_amount(telegram):
     set_limit("brain day", 20)
-    telegram.tap(telegram.write("/raise"), "0% · brain, day")
+    telegram.tap(telegram.write("/raise"), "0% · Brain: daily budget")
     doubt = telegram.reply(telegram.settle(), "500")
     telegram.tap(doubt, "Yes, raise to $500.00")
     assert doubt.text == "Raised the brain's daily budget from $20.00 to $500.00."
