@@ -2,6 +2,8 @@ from django.apps.registry import Apps
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
+from budgets.migrations._operations import AddColumn
+
 
 def mark_guessed_rows(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """Only its note says that an earlier row was charged the fallback rate."""
@@ -17,32 +19,32 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.AddField(
+        AddColumn(
             model_name="entry",
             name="cache_read_tokens",
             field=models.BigIntegerField(default=0),
         ),
-        migrations.AddField(
+        AddColumn(
             model_name="entry",
             name="cache_write_tokens",
             field=models.BigIntegerField(default=0),
         ),
-        migrations.AddField(
+        AddColumn(
             model_name="entry",
             name="fitted_cap",
             field=models.BigIntegerField(null=True),
         ),
-        migrations.AddField(
+        AddColumn(
             model_name="entry",
             name="guessed_model",
             field=models.TextField(default=""),
         ),
-        migrations.AddField(
+        AddColumn(
             model_name="entry",
             name="priced_as",
             field=models.TextField(default=""),
         ),
-        migrations.AddField(
+        AddColumn(
             model_name="entry",
             name="usage",
             field=models.JSONField(default=dict),

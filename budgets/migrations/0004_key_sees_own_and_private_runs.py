@@ -1,5 +1,7 @@
 from django.db import migrations, models
 
+from budgets.migrations._operations import AddColumn
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -12,7 +14,7 @@ class Migration(migrations.Migration):
             name="sees_own",
             field=models.BooleanField(default=False),
         ),
-        migrations.AddField(
+        AddColumn(
             model_name="run",
             name="is_private",
             field=models.BooleanField(default=False),

@@ -1,6 +1,8 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+from budgets.migrations._operations import AddColumn
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -33,22 +35,22 @@ class Migration(migrations.Migration):
                 ("name", models.TextField(primary_key=True, serialize=False)),
             ],
         ),
-        migrations.AddField(
+        AddColumn(
             model_name="entry",
             name="restates",
             field=models.BigIntegerField(null=True),
         ),
-        migrations.AddField(
+        AddColumn(
             model_name="run",
             name="allowance",
             field=models.JSONField(default=dict),
         ),
-        migrations.AddField(
+        AddColumn(
             model_name="run",
             name="dearest_turn",
             field=models.JSONField(default=dict),
         ),
-        migrations.AddField(
+        AddColumn(
             model_name="run",
             name="idle_at",
             field=models.DateTimeField(null=True),
@@ -58,22 +60,22 @@ class Migration(migrations.Migration):
             name="since_row",
             field=models.BigIntegerField(default=0),
         ),
-        migrations.AddField(
+        AddColumn(
             model_name="turn",
             name="allowance",
             field=models.JSONField(default=dict),
         ),
-        migrations.AddField(
+        AddColumn(
             model_name="turn",
             name="blocks_sub_agent",
             field=models.BooleanField(default=False),
         ),
-        migrations.AddField(
+        AddColumn(
             model_name="turn",
             name="covered_by",
             field=models.TextField(default=""),
         ),
-        migrations.AddField(
+        AddColumn(
             model_name="turn",
             name="key",
             field=models.TextField(default=""),

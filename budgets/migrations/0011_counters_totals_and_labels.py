@@ -2,6 +2,7 @@ from typing import Any
 
 from django.db import migrations, models
 
+from budgets.migrations._operations import AddColumn
 from budgets.models.fields import SumField
 
 
@@ -109,8 +110,8 @@ class Migration(migrations.Migration):
             ],
         ),
         *(
-            migrations.AddField(model, "labels", models.JSONField(default=dict))
+            AddColumn(model, "labels", models.JSONField(default=dict))
             for model in ("entry", "key", "run", "turn")
         ),
-        migrations.AddField("entry", "label_set", models.TextField(default="")),
+        AddColumn("entry", "label_set", models.TextField(default="")),
     ]
