@@ -30,6 +30,8 @@ def ask_for_raise(
         keys.role_for(key, budget.name)
     elif budget.scope == "scenario":
         keys.scenario_for(key, budget.name)
+    elif budget.scope == "label":
+        keys.check_spends_under(key, budget.name)
     if run := tx.runs.get(budget.run):
         keys.check_run(key, run)
     balance = get_raisable_budget(tx, budget)

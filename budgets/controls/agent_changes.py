@@ -27,8 +27,7 @@ def dry_run(tx: Transaction, key: Key, change: Change) -> Preview:
     keys.check_scope(key, change.slot.scope, change.slot.name)
     preview = apply_limits.preview(tx, change)
     # A bound key has only its own few names to limit, and other keys cannot take those from it.
-    is_bound = key.roles or key.scenario
-    if not is_bound and len(preview.new.limits) > max(len(preview.old.limits), MAX_LIMITS):
+    if not key.is_bound and len(preview.new.limits) > max(len(preview.old.limits), MAX_LIMITS):
         raise Invalid(f"There are {MAX_LIMITS:,} limits, and an agent cannot add more.")
     units.check_units(tx, {change.slot.unit: 0}, "unit", key)
     return preview

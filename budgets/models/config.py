@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from budgets.rules.labels import PER_TURN, Labels
 from budgets.rules.names import new_id
 
 
@@ -97,4 +98,9 @@ class Key(models.Model):
 
     @property
     def is_bound(self) -> bool:
-        return bool(self.roles or self.scenario)
+        return bool(self.roles or self.scenario or self.own_labels)
+
+    @property
+    def own_labels(self) -> Labels:
+        """The pinned labels that say whose its work is. A provider or a model is everyone's."""
+        return {name: value for name, value in self.labels.items() if name not in PER_TURN}

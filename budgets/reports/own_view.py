@@ -10,6 +10,7 @@ from typing import Any
 from budgets import keys
 from budgets.models import Event, Key, Request
 from budgets.rules.errors import Rejected
+from budgets.rules.limits import default_name
 from budgets.rules.windows import RUN_WINDOWS
 from budgets.store.transaction import Transaction
 
@@ -46,12 +47,14 @@ def _is_own(tx: Transaction, key: Key, event: Event) -> bool:
         # A worker learns of the runs that it could take up.
         is_offered = event.type == Event.Type.RUN_READY and keys.may_claim_run(key, run)
         return is_offered or keys.holds_run(key, run)
-    return not key.roles and event.scenario == key.scenario
+    # What is left names no role or label, so it is known to be its own only to a scenario's key.
+    return not (key.roles or key.own_labels) and event.scenario == key.scenario
 
 
 def _is_own_limit(key: Key, limit: Mapping[str, Any]) -> bool:
-    """A limit with no id is the brain's, or a default that holds for every name."""
-    return not limit["id"] or keys.is_own_scope(key, limit["scope"], limit["id"])
+    """The brain's limits and the defaults hold for every name."""
+    scope, name = limit["scope"], limit["id"] or ""
+    return name == default_name(scope, name) or keys.is_own_scope(key, scope, name)
 
 
 def _is_own_budget(tx: Transaction, key: Key, budget: Mapping[str, Any], run_id: str) -> bool:
@@ -67,7 +70,7 @@ def _holds(tx: Transaction, key: Key, run_id: str) -> bool:
 
 def _without_others(tx: Transaction, key: Key, event: Event) -> Event:
     """An event of a shared budget says whose work set it off, and that may be another key's."""
-    if event.data.get("scope") not in ("brain", "scenario"):
+    if event.data.get("scope") not in ("brain", "scenario", "label"):
         return event
     event = copy(event)
     event.data = dict(event.data)

@@ -19,6 +19,7 @@ from budgets.models.ledger import FOREVER
 from budgets.rules.amounts import to_text
 from budgets.rules.errors import Invalid
 from budgets.rules.labels import label_id
+from budgets.rules.limits import default_name
 from budgets.rules.verdict import Balance
 from budgets.rules.windows import WINDOWS
 from budgets.store.transaction import Transaction, catch_up
@@ -45,9 +46,10 @@ def names(tx: Transaction, scope: str) -> list[str]:
 def subjects(
     tx: Transaction, scope: str = "", name: str = "", run: str = "", own: Key | None = None
 ) -> list[Subject]:
-    """The brain, the roles, the scenarios and the active runs, narrowed by what is given.
+    """The brain, labels, roles, scenarios and active runs, narrowed by what is given.
 
-    With `own`, they are only the brain and those of that key's binding.
+    A label's name without a value stands for its values. With `own`, they are only the brain and
+    those of that key's binding.
     """
     runs = _runs(tx, scope, name, run, own).values_list("scenario", "id")
     return [*_shared_subjects(tx, scope, name, run, own), *(("scenario", *pair) for pair in runs)]
@@ -60,7 +62,11 @@ def _shared_subjects(
     if not run:
         found += [("brain", "", "")] if scope in ("", "brain") and not name else []
         for kind in ("label", "role", "scenario"):
-            if scope == kind and name:
+            if scope == kind == "label" and name and "=" not in name:
+                known = keys.own_names(own, kind) if own else names(tx, kind)
+                values = [each for each in sorted(known) if default_name(kind, each) == name]
+                found += [(kind, each, "") for each in values]
+            elif scope == kind and name:
                 found.append((kind, name, ""))
             elif scope in ("", kind):
                 known = keys.own_names(own, kind) if own else names(tx, kind)

@@ -1,10 +1,10 @@
 """Filters that select the turns, ledger rows or daily spend of one budget's subject."""
 
-from django.db import connection
-from django.db.models import Func, Q, TextField, Value
+from django.db.models import Q
 from django.db.models.lookups import Exact
 
 from budgets.models import Label
+from budgets.models.fields import label_value
 from budgets.rules.limits import Budget
 from budgets.store.transaction import catch_up
 
@@ -42,10 +42,7 @@ def daily_spend_of(budget: Budget) -> Q:
 
 
 def _has_label(name: str, value: str) -> Q:
-    # On SQLite, Django's lookups by key would read a value such as "42" or "null" as JSON.
-    path = name if connection.vendor == "postgresql" else f'$."{name}"'
-    function = "jsonb_extract_path_text" if connection.vendor == "postgresql" else "json_extract"
-    return Q(Exact(Func("labels", Value(path), function=function, output_field=TextField()), value))
+    return Q(Exact(label_value(name), value))
 
 
 def _by_column(budget: Budget) -> Q:

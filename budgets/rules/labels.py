@@ -12,6 +12,7 @@ Labels = dict[str, str]
 MAX_LABELS = 16
 MAX_LABEL_NAME = 40
 MAX_LABEL_VALUE = 200
+MAX_LABEL_ID = MAX_LABEL_NAME + len("=") + MAX_LABEL_VALUE
 # The server works these out for each turn, so they are not inherited and do not count to the most.
 PER_TURN = ("key", "provider", "model")
 # The gateway adds these for a coding agent. They do not count either, so they never refuse a call.

@@ -1,6 +1,6 @@
 """What an agent's key may do with a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
 
@@ -9,6 +9,7 @@ from budgets.accounting import counters
 from budgets.models import Key, Payload, Run
 from budgets.rules.amounts import show
 from budgets.rules.errors import Rejected
+from budgets.rules.labels import Labels
 from budgets.rules.limits import Budget
 from budgets.runs import payloads, states
 from budgets.store.transaction import Transaction
@@ -28,6 +29,7 @@ class NewRun:
     lease_seconds: int | None = None
     # If given, no other role can claim the run or spend in it.
     role: str = ""
+    labels: Labels = field(default_factory=dict)
 
 
 def own_run(tx: Transaction, key: Key, run_id: str) -> Run:
@@ -50,13 +52,14 @@ def visible_to(key: Key) -> QuerySet[Run]:
     unclaimed = Run.objects.filter(role="", state=Run.State.READY)
     if key.scenario:
         unclaimed = unclaimed.filter(scenario=key.scenario)
-    return keys.held_runs(key) | unclaimed
+    return keys.held_runs(key) | unclaimed.filter(keys.inside_pins(key))
 
 
 def create(tx: Transaction, key: Key, new: NewRun) -> Run:
     keys.check_live(tx, key)
     scenario = keys.scenario_for(key, new.scenario)
     role = keys.role_for(key, new.role) if new.role or key.roles else ""
+    labels = keys.labels_for(key, new.labels)
     if run := tx.runs.get(new.id):
         keys.check_reads_run(key, run)
         _check_same(run, new, scenario)
@@ -65,6 +68,7 @@ def create(tx: Transaction, key: Key, new: NewRun) -> Run:
         id=new.id,
         scenario=scenario,
         role=role,
+        labels=labels,
         is_private=bool(new.role),
         kind=new.kind,
         cap=new.cap,
@@ -159,15 +163,16 @@ def pause_for_credit(
 def _check_same(run: Run, new: NewRun, scenario: str) -> None:
     cap = "no cap" if run.cap is None else f"a cap of {show(run.cap, exact=True)}"
     is_runners_cap = new.submit and new.cap is None and run.lease > 1
-    for field, is_same, has in (
+    for name, is_same, has in (
         ("budget_usd", new.cap == run.cap or is_runners_cap, cap),
         ("scenario", scenario == run.scenario, f'scenario "{run.scenario}"'),
         ("role", new.role in ("", run.role), f'role "{run.role}"' if run.role else "no role"),
+        ("labels", new.labels.items() <= run.labels.items(), "other labels"),
         ("kind", new.kind == run.kind, f"kind {run.kind}"),
         ("skip_if_stopped", new.skip_if_stopped == run.skip_if_stopped, "another skip_if_stopped"),
     ):
         if not is_same:
             message = f'Run "{run.id}" exists with {has}, and that never changes.'
-            raise Rejected("conflict", message, field=field)
+            raise Rejected("conflict", message, field=name)
     if not payloads.is_repeat(run, Payload.Kind.START, "", new.input) and new.input != "null":
         raise Rejected("conflict", f'Run "{run.id}" exists with no input.', field="input")

@@ -25,6 +25,7 @@ def summaries(tx: Transaction, runs: Sequence[Run]) -> list[dict[str, Any]]:
         {
             **state(run),
             "scenario": run.scenario or None,
+            "labels": run.labels,
             "kind": run.kind,
             "message": run.message or None,
             "budget_usd": None if run.cap is None else to_text(run.cap),

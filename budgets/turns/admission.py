@@ -133,7 +133,8 @@ def _decide(
     attempt = _new_attempt(tx, ask, need.run)
     need, balances = _size_up(tx, ask, need, attempt, queued)
     if need.run and not run:
-        run = states.begin(tx, Run(id=need.run, scenario=need.scenario, role=need.role))
+        run = Run(id=need.run, scenario=need.scenario, role=need.role, labels=key.labels)
+        run = states.begin(tx, run)
 
     # May it start?
     attended = ask.attended and not (run or need.ancestors or has_asked)

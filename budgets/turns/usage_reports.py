@@ -43,13 +43,14 @@ def record(key: Key, report: Report) -> Command[Entry]:
         place = _place_of(tx, key, report)
         digest = _digest(place, report)
         if entry := tx.reports.get(report.id):
-            if entry.digest != digest:
+            if entry.digest != digest or not keys.is_inside_pins(key, entry.labels):
                 raise conflict("usage", report.id)
             return entry
         if run := tx.runs.get(report.run):
             states.note_activity(tx, run)
         elif report.run:
-            states.begin(tx, Run(id=report.run, scenario=place.scenario, role=place.role))
+            run = Run(id=report.run, scenario=place.scenario, role=place.role, labels=key.labels)
+            states.begin(tx, run)
         cost = units.within_the_share(tx, key, report.cost)
         booked = running_totals.growth(tx, key, place.role, cost)
         columns = {"kind": report.kind, "report": report.id, "digest": digest}

@@ -3,15 +3,17 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from budgets import keys
 from budgets.models import Turn
-from budgets.reports import status
-from budgets.rules.labels import label_id
+from budgets.reports import status, whose
+from budgets.rules.errors import at_field
+from budgets.rules.labels import clean_label_pairs, label_id
+from budgets.rules.limits import Budget
 from budgets.store.transaction import Transaction
 from budgets.turns import placement, settlement
-from spendgate.api.fields import Body, Id, Name
+from spendgate.api.fields import Body, Id, LabelValue, Name
 from spendgate.api.routing import Agent, Route
 from spendgate.api.shapes import ERRORS, BudgetEntry
 from spendgate.http import auth
@@ -23,11 +25,12 @@ class OwnStatusQuery(Body):
     role: Name | None = None
     scenario: Name | None = None
     run: Id | None = None
-    session: Name | None = None
+    session: LabelValue | None = None
+    label: list[str] = Field([], description='Such as "customer=acme". It may be repeated.')
 
 
 class GatewayCallsQuery(Body):
-    session: Name | None = None
+    session: LabelValue | None = None
 
 
 class OwnStatusOut(BaseModel):
@@ -41,6 +44,8 @@ class GatewayCallsOut(BaseModel):
 @router.get("/status/own", tags=["status"], response_model=OwnStatusOut)
 async def get_own_status(key: Agent, query: Annotated[OwnStatusQuery, Query()]) -> dict[str, Any]:
     """The budgets that a turn of this key, with these names, would count in."""
+    with at_field("label"):
+        given = clean_label_pairs(query.label)
 
     def own_budgets(tx: Transaction) -> list[dict[str, Any]]:
         subjects, role = [("brain", "", "")], keys.role_for(key, query.role or "")
@@ -55,8 +60,9 @@ async def get_own_status(key: Agent, query: Annotated[OwnStatusQuery, Query()]) 
         if scenario and (not key.sees_own or scenario == key.scenario):
             subjects.append(("scenario", scenario, ""))
         session = {"session": query.session} if query.session else {}
-        for label in placement.labels_of(key, {}, session).items():
-            if not key.sees_own or keys.is_own_scope(key, "label", label_id(*label)):
+        inherited = session | (run.labels if run else {})
+        for label in placement.labels_of(key, given, inherited).items():
+            if keys.may_see_label(key, label_id(*label)):
                 subjects.append(("label", label_id(*label), ""))
         return [status.entry(tx, balance) for balance in status.balances(tx, subjects)]
 
@@ -76,7 +82,8 @@ async def count_gateway_calls(
         turn = settlement.find_turn(tx, key, id)
         later = Turn.objects.filter(at__gte=turn.at).exclude(provider="")
         if query.session:
-            return later.filter(labels__session=query.session).count()
+            session = Budget("label", label_id("session", query.session), "total")
+            return later.filter(whose.turns_of(session)).count()
         # A sub-agent's ancestors begin with its parent's, and the parent comes next.
         return later.filter(run=turn.run, **{f"ancestors__{len(turn.ancestors)}": turn.id}).count()
 

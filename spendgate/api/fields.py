@@ -1,5 +1,6 @@
 """The kinds of value that requests hold."""
 
+from functools import partial
 from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
@@ -7,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidato
 from budgets.keys import MAX_WAIT_SECONDS
 from budgets.rules.amounts import COUNTED_UNITS, Amounts, to_amount
 from budgets.rules.errors import Invalid, at_field
+from budgets.rules.labels import MAX_LABEL_ID, MAX_LABEL_VALUE, Labels, clean_labels
 from budgets.rules.names import (
     MAX_ID,
     MAX_NAME,
@@ -46,12 +48,34 @@ def _by_unit(value: object) -> Amounts:
     return amounts
 
 
+def _scope_id(text: str) -> str:
+    return clean_name(text, MAX_LABEL_ID if "=" in text else MAX_NAME)
+
+
 def _dollars(value: object) -> int:
     return to_amount(value)
 
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME), AfterValidator(clean_name)]
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID), AfterValidator(clean_id)]
+# The id of a budget: the name of a role or a scenario, or a label such as "customer=acme".
+ScopeId = Annotated[str, Field(min_length=1, max_length=MAX_LABEL_ID), AfterValidator(_scope_id)]
+LabelValue = Annotated[
+    str,
+    Field(min_length=1, max_length=MAX_LABEL_VALUE),
+    AfterValidator(partial(clean_name, most=MAX_LABEL_VALUE)),
+]
+LabelsIn = Annotated[
+    Labels,
+    PlainValidator(clean_labels),
+    WithJsonSchema(
+        {
+            "type": "object",
+            "additionalProperties": {"type": "string", "maxLength": MAX_LABEL_VALUE},
+            "examples": [{"customer": "acme"}],
+        }
+    ),
+]
 Note = Annotated[str, Field(max_length=MAX_NOTE), AfterValidator(clean_note)]
 Dollars = Annotated[int, PlainValidator(_dollars), WithJsonSchema(AMOUNT_SCHEMA)]
 # An amount whose unit is in another field.

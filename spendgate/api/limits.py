@@ -21,7 +21,7 @@ from budgets.rules.windows import WINDOWS
 from budgets.store.transaction import Transaction
 from budgets.store.writer import Command, writer
 from budgets.turns.waiting import watch
-from spendgate.api.fields import Amount, Body, Id, Name, Note, Wait
+from spendgate.api.fields import Amount, Body, Id, Note, ScopeId, Wait
 from spendgate.api.routing import Agent, Route, json
 from spendgate.api.shapes import ERRORS
 from spendgate.http import auth
@@ -31,13 +31,22 @@ router = APIRouter(prefix="/api/v1", tags=["limits"], route_class=Route, respons
 
 class PlaceIn(Body):
     scope: str = Field(json_schema_extra={"enum": [*SCOPES]})
-    id: Name | None = Field(None, description="Which scenario or role. The brain has no id.")
+    id: ScopeId | None = Field(
+        None,
+        description='Which scenario, role or label, as in "customer=acme". The brain has no id.',
+    )
     window: str = Field(json_schema_extra={"enum": [*WINDOWS]})
     unit: str = "usd"
 
 
 class ChangeIn(PlaceIn):
-    id: Name | None = Field(None, description="Leave it out for the brain, or a scope's default.")
+    id: ScopeId | None = Field(
+        None,
+        description=(
+            "Leave it out for the brain, or a scope's default. "
+            'A label is "customer=acme", or "customer" for the default of each value.'
+        ),
+    )
     reason: Note = Field("", description="Shown to the owner, if one is asked.")
     dry_run: bool = Field(False, description="Only show what would change.")
     sha: str | None = Field(None, max_length=64, description="From a dry run of this change.")

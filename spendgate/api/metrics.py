@@ -63,7 +63,7 @@ class _Figures:
 
 def _budgets(tx: Transaction, own: Key | None) -> Iterator[Metric]:
     subjects, left_out = [("brain", "", "")], {}
-    for scope in ("role", "scenario"):
+    for scope in ("role", "scenario", "label"):
         names = keys.own_names(own, scope) if own else _limited_names(tx, scope)
         subjects += [(scope, name, "") for name in names[:MAX_NAMES]]
         left_out[scope] = len(names[MAX_NAMES:])
@@ -80,9 +80,19 @@ def _budgets(tx: Transaction, own: Key | None) -> Iterator[Metric]:
 
 def _limited_names(tx: Transaction, scope: str) -> list[str]:
     """Those that have spent the most this month come first."""
+    if scope == "label":
+        return _limited_labels(tx)
     spenders = top_spenders.ranked(tx.periods.month.key, scope).values_list("name", flat=True)
     names = dict.fromkeys([*spenders[:MAX_NAMES], *status.names(tx, scope)])
     return [name for name in names if tx.config.limits_of(scope, name)]
+
+
+def _limited_labels(tx: Transaction) -> list[str]:
+    """Values with a limit of their own come first. Sessions never stop coming, and are left out."""
+    named = {slot.name for slot in tx.config.limits if slot.scope == "label"}
+    labels = [each for each in status.names(tx, "label") if not each.startswith("session=")]
+    limited = [label for label in labels if tx.config.limits_of("label", label)]
+    return sorted(limited, key=lambda label: label not in named)
 
 
 def _brain(tx: Transaction) -> Metric:
@@ -110,13 +120,13 @@ def _stopped_work(tx: Transaction, own: Key | None) -> Iterator[Metric]:
     pauses = {why: paused.filter(pause_reason=why).count() for why in PAUSE_REASONS}
     yield _counts("paused_runs", "Runs that are paused.", "reason", pauses)
     scopes = [scope for scope, _ in frozen]
-    freezes = {scope: scopes.count(scope) for scope in ("brain", "role", "scenario")}
+    freezes = {scope: scopes.count(scope) for scope in ("brain", "role", "scenario", "label")}
     yield _counts("freezes", "Freezes in force.", "scope", freezes)
 
 
 def _on_own_budget(key: Key) -> Q:
     own = Q(scope="brain") | Q(run__in=keys.held_runs(key).values("id"))
-    for scope in ("role", "scenario"):
+    for scope in ("role", "scenario", "label"):
         own |= Q(scope=scope, name__in=keys.own_names(key, scope), run="")
     return own
 

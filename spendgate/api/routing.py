@@ -1,7 +1,7 @@
 """Turns a request into a handler's arguments, and its result or rejection into JSON."""
 
 from collections.abc import Callable, Coroutine
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, get_origin, get_type_hints
 
 from fastapi import Depends, Request, Response
 from fastapi.routing import APIRoute
@@ -67,7 +67,7 @@ async def _arguments(request: Request, wanted: dict[str, Any]) -> dict[str, Any]
         with at_field("id"):
             given["id"] = clean_id(request.path_params["id"])
     if "query" in wanted:
-        given["query"] = parse(wanted["query"], dict(request.query_params))
+        given["query"] = parse(wanted["query"], _query(request, wanted["query"]))
     elif "key" in wanted and request.scope["query_string"]:
         raise Invalid("This route takes no query parameters.")
     if "body" in wanted:
@@ -75,7 +75,14 @@ async def _arguments(request: Request, wanted: dict[str, Any]) -> dict[str, Any]
     return given
 
 
-def parse(model: type[BaseModel], content: bytes | dict[str, str]) -> BaseModel:
+def _query(request: Request, model: type[BaseModel]) -> dict[str, Any]:
+    """A parameter may be repeated where its field is a list."""
+    sent = request.query_params
+    lists = {name for name, f in model.model_fields.items() if get_origin(f.annotation) is list}
+    return {name: sent.getlist(name) if name in lists else sent[name] for name in sent}
+
+
+def parse(model: type[BaseModel], content: bytes | dict[str, Any]) -> BaseModel:
     try:
         if isinstance(content, dict):
             return model.model_validate(content, strict=False)

@@ -12,7 +12,7 @@ from budgets.rules.names import new_id
 from budgets.runs import agent_actions, payloads, serializers, states
 from budgets.store.transaction import Transaction
 from budgets.store.writer import Command, writer
-from spendgate.api.fields import Body, Cursor, Dollars, Id, Lease, Name, Note, Ttl
+from spendgate.api.fields import Body, Cursor, Dollars, Id, LabelsIn, Lease, Name, Note, Ttl
 from spendgate.api.routing import Agent, Route
 from spendgate.api.shapes import ERRORS, RunState
 from spendgate.http import auth
@@ -28,6 +28,7 @@ class RunIn(Body):
     id: Id | None = None
     scenario: Name | None = None
     role: Name | None = Field(None, description="Closes it to keys that are bound to other roles.")
+    labels: LabelsIn | None = Field(None, description="Its turns inherit these.")
     kind: Literal["workflow", "pipeline"] = "workflow"
     input: Any = None
     budget_usd: Dollars | None = None
@@ -83,6 +84,7 @@ class CreditIn(Body):
 
 class RunSummary(RunState):
     scenario: str | None
+    labels: dict[str, str]
     kind: str
     message: str | None
     budget_usd: str | None
@@ -128,6 +130,7 @@ async def create_run(key: Agent, body: RunIn) -> dict[str, Any]:
         skip_if_stopped=body.skip_if_stopped,
         lease_seconds=body.ttl,
         role=body.role or "",
+        labels=body.labels or {},
     )
     return await writer.submit(
         Command(lambda tx: serializers.details(tx, agent_actions.create(tx, key, new)))

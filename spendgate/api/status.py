@@ -11,7 +11,7 @@ from budgets.models import Event
 from budgets.reports import own_view, status
 from budgets.store.transaction import Transaction
 from budgets.turns.waiting import watch
-from spendgate.api.fields import Body, Cursor, Id, Name, Wait
+from spendgate.api.fields import Body, Cursor, Id, ScopeId, Wait
 from spendgate.api.routing import Agent, Route
 from spendgate.api.shapes import ERRORS, BudgetEntry
 from spendgate.http import auth
@@ -22,8 +22,8 @@ router = APIRouter(tags=["status"], route_class=Route, responses=ERRORS)
 
 
 class StatusQuery(Body):
-    scope: Literal["brain", "scenario", "role"] | None = None
-    id: Name | None = None
+    scope: Literal["brain", "scenario", "role", "label"] | None = None
+    id: ScopeId | None = None
     run: Id | None = None
     after: str = Field("", max_length=2000, description='The "next" of the page before.')
 

@@ -14,7 +14,7 @@ from budgets.store.writer import writer
 from budgets.turns import admission, settlement, usage_reports
 from budgets.turns.types import DEFAULT_TTL, Ask, Refusal
 from spendgate.api.costs import CostIn
-from spendgate.api.fields import Body, ByUnit, Dollars, Id, Lease, Name, Ttl, Wait
+from spendgate.api.fields import Body, ByUnit, Dollars, Id, LabelsIn, Lease, Name, Ttl, Wait
 from spendgate.api.routing import Agent, Route, error
 from spendgate.api.shapes import ERRORS
 from spendgate.http import auth
@@ -29,7 +29,7 @@ class TurnIn(Body):
     scenario: Name | None = None
     run: Id | None = None
     parent: Id | None = Field(None, description="For a sub-agent: the turn that started it.")
-    kind: Name | None = Field(None, description="A label, such as chat, heartbeat or hook.")
+    kind: Name | None = Field(None, description="Such as chat, heartbeat or hook.")
     attended: bool = Field(False, description="A person is waiting on this turn.")
     attempt: Id | None = Field(None, description="An id not seen before counts as an attempt.")
     reserve: ByUnit | None = None
@@ -37,6 +37,7 @@ class TurnIn(Body):
     ttl: Ttl | None = None
     on_expiry: Literal["free", "charge"] = "free"
     wait: Wait | None = None
+    labels: LabelsIn | None = None
     lease: Lease | None = None
 
 
@@ -50,6 +51,7 @@ class UsageIn(CostIn):
     scenario: Name | None = None
     run: Id | None = None
     kind: Name | None = None
+    labels: LabelsIn | None = None
 
 
 class TurnOut(BaseModel):
@@ -59,6 +61,7 @@ class TurnOut(BaseModel):
     scenario: str | None
     run: str | None
     parent: str | None
+    labels: dict[str, str]
     reserve: dict[str, str]
     expires_at: datetime | None
     cost: dict[str, str]
@@ -76,6 +79,7 @@ class UsageOut(BaseModel):
     role: str
     scenario: str | None
     run: str | None
+    labels: dict[str, str]
     cost: dict[str, str]
     estimate: bool
     warning: str | None = Field(None, description="Only there if a unit could not be booked.")
@@ -93,6 +97,7 @@ async def admit_turn(key: Agent, body: TurnIn, request: Request) -> dict[str, An
         kind=body.kind or "",
         attended=body.attended,
         attempt=body.attempt or "",
+        labels=body.labels or {},
         reserve=body.reserve or {},
         max_usd=body.max_usd,
         ttl=body.ttl or DEFAULT_TTL,
@@ -134,14 +139,15 @@ async def get_turn(key: Agent, id: Id) -> dict[str, Any]:
 @router.post("/usage", status_code=201, response_model=UsageOut)
 async def record_usage(key: Agent, body: UsageIn) -> dict[str, Any]:
     """Record spend that had no turn. No budget refuses it."""
-    labels = (body.role or "", body.scenario or "", body.run or "", body.kind or "")
-    report = usage_reports.Report(body.id or new_id(), await body.cost(), *labels)
+    names = (body.role or "", body.scenario or "", body.run or "", body.kind or "")
+    report = usage_reports.Report(body.id or new_id(), await body.cost(), *names, body.labels or {})
     entry = await writer.submit(usage_reports.record(key, report))
     return {
         "id": report.id,
         "role": entry.role,
         "scenario": entry.scenario or None,
         "run": entry.run or None,
+        "labels": entry.labels,
         "cost": to_texts(entry.amounts),
         "estimate": entry.estimate,
         **_warning(report.cost, entry.amounts),
@@ -162,6 +168,7 @@ def _turn(turn: Turn) -> dict[str, Any]:
         "scenario": turn.scenario or None,
         "run": turn.run or None,
         "parent": turn.parent or None,
+        "labels": turn.labels,
         "reserve": to_texts(turn.reserve),
         "expires_at": turn.expires_at,
         "cost": to_texts(turn.cost),

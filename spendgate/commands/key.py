@@ -4,6 +4,8 @@ from budgets import keys
 from budgets.controls import revoking
 from budgets.models import Key
 from budgets.reports import open_turns
+from budgets.rules.errors import at_field
+from budgets.rules.labels import clean_label_pairs, label_id
 from budgets.store.transaction import locked, read
 from spendgate.commands.terminal import operator, print_table
 
@@ -14,6 +16,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add.add_argument("name")
     add.add_argument("--role", action="append", default=[], help="bind it to a role; repeatable")
     add.add_argument("--scenario", default="", help="bind it to a scenario")
+    label_help = "pin a label: all its work gets this value, and no other; repeatable"
+    add.add_argument("--label", action="append", default=[], metavar="NAME=VALUE", help=label_help)
     add.add_argument("--may-tighten", action="store_true", help="let it lower limits")
     own_help = "let it read only its own budgets, events and metrics, and the brain's"
     add.add_argument("--sees-own", action="store_true", help=own_help)
@@ -36,11 +40,13 @@ def run(options: Namespace) -> None:
         print(f"Key {options.name} is revoked. {open_turns.describe_ended(ended)}")
     else:
         headings = ["NAME", "ENDS IN", "ROLES", "SCENARIO", "MAY TIGHTEN", "WAIT", "SEES"]
-        headings += ["PROVIDERS", "MODELS"]
+        headings += ["PROVIDERS", "MODELS", "LABELS"]
         print_table(headings, [_row(key) for key in read().rules.keys.values()])
 
 
 def _add(options: Namespace) -> str:
+    with at_field("label"):
+        labels = clean_label_pairs(options.label)
     with locked() as tx:
         return keys.add(
             tx,
@@ -53,6 +59,7 @@ def _add(options: Namespace) -> str:
             sees_own=options.sees_own,
             providers=options.provider,
             models=options.model,
+            labels=labels,
         )
 
 
@@ -67,4 +74,5 @@ def _row(key: Key) -> list[str]:
         "own" if key.sees_own else "all",
         ", ".join(key.allowed_providers) or "any",
         ", ".join(key.allowed_models) or "any",
+        ", ".join(label_id(*label) for label in key.labels.items()) or "none",
     ]

@@ -13,7 +13,7 @@ from budgets.rules.errors import Invalid
 from budgets.rules.limits import subject
 from budgets.store.transaction import Transaction
 from spendgate.api import limits
-from spendgate.api.fields import Amount, Body, Id, Name, Wait
+from spendgate.api.fields import Amount, Body, Id, ScopeId, Wait
 from spendgate.api.limits import LimitIn, RaiseIn
 from spendgate.api.routing import parse
 from spendgate.api.status import StatusQuery
@@ -31,7 +31,9 @@ INSTRUCTIONS = (
 
 
 class StatusIn(StatusQuery):
-    id: Name | None = Field(None, description="Only this scenario or role.")
+    id: ScopeId | None = Field(
+        None, description='Only this scenario, role or label, as in "customer=acme".'
+    )
     request: Id | None = Field(None, description="The id of a request card, to read its outcome.")
     wait: Wait = Field(0, description="Seconds to wait for an owner to answer that request.")
 
@@ -62,6 +64,7 @@ async def _status(key: Key, given: StatusIn) -> dict[str, Any]:
             "you": {
                 "roles": keys.own_names(key, "role"),
                 "scenario": key.scenario or None,
+                "labels": key.labels,
                 "may_tighten": key.may_tighten,
             },
             "frozen": [subject(*each) for each in sorted(frozen)],
@@ -75,7 +78,7 @@ async def _status(key: Key, given: StatusIn) -> dict[str, Any]:
 def _own_budgets(tx: Transaction, key: Key) -> list[dict[str, Any]]:
     """The budgets of the brain, of the key's binding, and of its few latest unfinished runs."""
     subjects = [("brain", "", "")]
-    for scope in ("role", "scenario"):
+    for scope in ("role", "scenario", "label"):
         subjects += [(scope, name, "") for name in keys.own_names(key, scope)]
     runs = keys.held_runs(key).filter(Run.active(tx.now)).order_by("-changed_at")
     subjects += [("scenario", run.scenario, run.id) for run in runs[:LATEST_RUNS]]
@@ -130,8 +133,8 @@ TOOLS = {
         _status,
         StatusIn,
         "Read the budgets that have a limit: what is spent and reserved, the limit with its "
-        "raises, and when it refills. A key that is bound to roles or a scenario gets its own "
-        "budgets, unless it names a scope, an id or a run. "
+        "raises, and when it refills. A key that is bound to roles, a scenario or labels gets "
+        "its own budgets, unless it names a scope, an id or a run. "
         "Work is refused once spent reaches the limit, or while it "
         "is frozen. Also gives the roles that you run as unless your turns name another, and the "
         "outcome of your latest requests, and can wait for one.",

@@ -32,6 +32,8 @@ class Scene:
         set_limit("brain total", 1000)
         set_limit("scenario run", 1)
         set_limit(f"role {name} total", 1)
+        set_limit("label customer total", 1)
+        set_limit(f"label key={name} total", 2)
         self.runs = [f"{name}-spent", f"{name}-frozen"]
         self.turn = self.agent.spend(1, scenario="news", run=self.runs[0]).id
         assert self.agent.verdict(run=self.runs[0]) == "budget_refused"
@@ -68,6 +70,9 @@ class Scene:
             {"scope": "role", "id": self.name, "window": "total"},
             {"scope": "scenario", "id": "news", "window": "run", "run": self.runs[0]},
             {"scope": "brain", "window": "total"},
+            {"scope": "label", "id": "customer", "window": "total"},
+            {"scope": "label", "id": "customer=acme", "window": "total"},
+            {"scope": "label", "id": f"key={self.name}", "window": "total"},
         ):
             for wish in ({"limit": 9000}, {"limit": None}, {"inherit": True}):
                 yield common | place | wish
@@ -89,6 +94,7 @@ class Scene:
 
     def _effective_limits(self):
         subjects = [("brain", "", ""), ("role", self.name, ""), ("role", "unseen", "")]
+        subjects += [("label", "customer=acme", ""), ("label", f"key={self.name}", "")]
         subjects.append(("scenario", "news", self.runs[0]))
         return {s.budget: s.effective for s in status.balances(read(), subjects)}
 

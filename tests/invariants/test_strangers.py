@@ -13,11 +13,17 @@ from tests.support.installation import NOWHERE, PLAIN, api_client
 from tests.support.mcp_client import connect
 
 ROLE, SCENARIO, RUN, TURN = "secret-role", "secret-scenario", "secret-run", "secret-turn"
+LABELS, LABEL = {"customer": "secret-customer"}, "customer=secret-customer"
 # A stranger's binding, and a name of the work that is outside it.
 STRANGERS = {
     "another role": ({"roles": ["other"]}, ("role", ROLE)),
     "another role of the scenario": ({"roles": ["other"], "scenario": SCENARIO}, ("role", ROLE)),
     "another scenario": ({"scenario": "other"}, ("scenario", SCENARIO)),
+    "another customer": ({"labels": {"customer": "other"}}, ("label", LABEL)),
+    "another customer of the role": (
+        {"roles": [ROLE], "scenario": SCENARIO, "labels": {"customer": "other"}},
+        ("label", LABEL),
+    ),
     "the role elsewhere": ({"roles": [ROLE], "scenario": "other"}, ("scenario", SCENARIO)),
 }
 # The answer is an error, or else it is a success that says nothing of the work.
@@ -26,7 +32,8 @@ FORBIDDEN, SILENT = "forbidden", "silent"
 
 def table(scope, name):
     """For each route and tool: what must happen, and the bodies or queries to try."""
-    naming = [{scope: name}, {"run": RUN}]
+    named = {"labels": LABELS} if scope == "label" else {scope: name}
+    naming = [named, {"run": RUN}]
     limit = {"scope": scope, "id": name, "window": "total", "limit": 1}
     more = limit | {"limit": 500}
     raises = [more, {"scope": "scenario", "window": "run", "run": RUN, "limit": 500}]
@@ -39,7 +46,7 @@ def table(scope, name):
         "POST /api/v1/turns/{id}/void": (FORBIDDEN, {}),
         "POST /api/v1/turns/{id}/extend": (FORBIDDEN, {"ttl": 1}),
         "POST /api/v1/usage": (FORBIDDEN, *naming),
-        "POST /api/v1/runs": (FORBIDDEN, {scope: name}, {"id": RUN}),
+        "POST /api/v1/runs": (FORBIDDEN, named, {"id": RUN}),
         "GET /api/v1/runs": (SILENT, {}, {"state": "ready"}, {"scenario": SCENARIO}),
         "GET /api/v1/runs/{id}": (FORBIDDEN, {}),
         "GET /api/v1/runs/{id}/steps": (FORBIDDEN, {}),
@@ -53,7 +60,8 @@ def table(scope, name):
         "POST /api/v1/raises": (FORBIDDEN, *raises),
         "GET /api/v1/requests/{id}": (FORBIDDEN, {}),
         "GET /api/v1/status": (SILENT, *filters),
-        "GET /api/v1/status/own": (FORBIDDEN, *naming),
+        "GET /api/v1/status/own": (FORBIDDEN, {scope: name}, {"run": RUN}),
+        "GET /api/v1/spend": (FORBIDDEN, {}, {"group_by": "role"}),
         "GET /api/v1/events": (SILENT, {}, {"run": RUN}, {"type": "card.opened"}),
         "GET /metrics": (SILENT, {}),
         "GET /healthz": (SILENT, {}),
@@ -90,7 +98,9 @@ def ids(server, audited):
     """One key's work, and the id to put into a path by the segment before it."""
     for place in (f"role {ROLE} total", f"scenario {SCENARIO} total", "scenario run"):
         set_limit(place, 10)
-    with api_client(server.url, Agent("secret-key", roles=[ROLE], scenario=SCENARIO).token) as api:
+    set_limit(f"label {LABEL} total", 10)
+    key = Agent("secret-key", roles=[ROLE], scenario=SCENARIO, labels=LABELS)
+    with api_client(server.url, key.token) as api:
         api.post("/runs", json={"id": RUN, "role": ROLE, "input": "secret-brief"})
         api.post("/turns", json={"id": TURN, "run": RUN, "reserve": {"usd": 1}})
         api.post("/runs/secret-run/steps", json={"name": "draft", "result": "secret-draft"})
@@ -135,7 +145,7 @@ def test_a_stranger_learns_nothing_and_changes_nothing(server, ids, binding, out
                     outcome, text = try_tool(tools, row, fields)
                 assert outcome == expected, (row, fields, text)
                 # An error may quote the names that the stranger itself has sent.
-                sent = [outside[1], RUN, TURN] if expected == FORBIDDEN else []
+                sent = [outside[1], LABELS["customer"], RUN, TURN] if expected == FORBIDDEN else []
                 for name in own_names + sent:
                     text = text.replace(name, "")
                 assert "secret" not in text, (row, fields)
@@ -155,7 +165,7 @@ def test_a_stranger_cannot_call_a_model_in_the_name_of_the_work(installation, se
         with api_client(server.url, token) as api:
             for path in GATEWAY.values():
                 for name, value in (outside, ("run", RUN), ("parent", TURN)):
-                    headers = {f"X-Spendgate-{name}": value}
+                    headers = {f"X-Spendgate-{name.replace('label', 'labels')}": value}
                     response = api.post(server.url + path, json=call, headers=headers)
                     assert response.status_code == 403, (path, headers, response.text)
         assert stored() == before

@@ -10,8 +10,11 @@ from django.shortcuts import render
 
 from budgets import keys
 from budgets.controls import revoking
+from budgets.models import Key
 from budgets.reports import open_turns
 from budgets.rules.actors import Actor
+from budgets.rules.errors import at_field
+from budgets.rules.labels import clean_label_pairs
 from budgets.store.transaction import locked, read
 from spendgate.dashboard.common import paging
 from spendgate.dashboard.common.access import change, owners_only
@@ -34,6 +37,12 @@ class KeyForm(forms.Form):
         label="Only these roles",
         required=False,
         help_text="Separate them with commas. Empty allows any.",
+        widget=forms.Textarea({"rows": 2}),
+    )
+    label = forms.CharField(
+        label="Pinned labels",
+        required=False,
+        help_text="Such as customer=acme, one on each line. All its work gets them.",
         widget=forms.Textarea({"rows": 2}),
     )
     model = forms.CharField(
@@ -87,6 +96,9 @@ def revoke(request: HttpRequest, actor: Actor) -> str:
 def _add(request: HttpRequest, actor: Actor, form: KeyForm) -> HttpResponse:
     sent = form.cleaned_data
     roles = _names_in(sent["role"])
+    with at_field("label"):
+        labels = clean_label_pairs(line for line in sent["label"].splitlines() if line.strip())
+    is_bound = Key(roles=roles, scenario=sent["scenario"], labels=labels).is_bound
     with locked() as tx:
         token = keys.add(
             tx,
@@ -96,7 +108,8 @@ def _add(request: HttpRequest, actor: Actor, form: KeyForm) -> HttpResponse:
             scenario=sent["scenario"],
             may_tighten=sent["may_tighten"],
             wait_seconds=sent["wait"] or 0,
-            sees_own=sent["sees_own"] and bool(roles or sent["scenario"]),
+            sees_own=sent["sees_own"] and is_bound,
+            labels=labels,
             providers=sent["provider"],
             models=_names_in(sent["model"]),
         )
