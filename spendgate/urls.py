@@ -1,7 +1,16 @@
 from django.urls import include, path
 
 from spendgate.dashboard.common import frame
-from spendgate.dashboard.inbox import cards, freezes, history, open_turns, queue, runs, start
+from spendgate.dashboard.inbox import (
+    cards,
+    freezes,
+    history,
+    open_turns,
+    payloads,
+    queue,
+    runs,
+    start,
+)
 from spendgate.dashboard.settings import signin
 
 urlpatterns = [
@@ -12,6 +21,9 @@ urlpatterns = [
     path("cards/<id>", cards.card, name="card"),
     path("cards/<id>/answer", cards.answer, name="card-answer"),
     path("cards/<id>/freeze", cards.freeze_spender, name="card-freeze"),
+    path("cards/<id>/undo", cards.undo, name="card-undo"),
+    path("paused-runs", runs.act_on_all, name="runs-act"),
+    path("runs/<run>/saved/<int:id>", payloads.payload, name="payload"),
     path("runs", runs.runs, name="runs"),
     path("runs/<id>", runs.run, name="run"),
     path("runs/<id>/act", runs.act, name="run-act"),

@@ -5,9 +5,23 @@
   let quietUntil = 0;
 
   document.addEventListener("htmx:beforeRequest", (event) => {
-    if (!event.target.matches("[data-poll]")) return;
-    if (Date.now() < quietUntil || event.target.matches(":hover, :focus-within")) event.preventDefault();
+    if (event.target.matches("[data-poll]") && Date.now() < quietUntil) event.preventDefault();
   });
+
+  // The server takes a form once. One that has had its answer and is still here counts as new.
+  const answersTo = new WeakMap();
+  document.addEventListener("htmx:configRequest", ({ target, detail: { verb, formData } }) => {
+    if (verb === "post") formData.append("answered", answersTo.get(target) ?? 0);
+  });
+
+  let resultTimer;
+  function afterPost(form, xhr, isAway) {
+    if (xhr.status === 200) answersTo.set(form, (answersTo.get(form) ?? 0) + 1);
+    show("not-saved", isAway);
+    show("refused", xhr.status > 401 && !isAway);
+    clearTimeout(resultTimer);
+    resultTimer = setTimeout(() => document.getElementById("result").replaceChildren(), 8000);
+  }
 
   document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
     const isAway = xhr.status === 0 || xhr.status >= 500;
@@ -15,7 +29,7 @@
     quietUntil = isSignedOut ? Infinity : isAway ? Date.now() + 2000 : 0;
     show("signed-out", isSignedOut);
     show("offline", isAway);
-    if (requestConfig.verb === "post") show("refused", xhr.status > 401 && !isAway);
+    if (requestConfig.verb === "post") afterPost(requestConfig.elt, xhr, isAway);
 
     const count = document.getElementById("count").textContent;
     document.title = document.title.replace(/^(\(\d+\+?\) )?/, count ? `(${count}) ` : "");

@@ -6,8 +6,9 @@ from budgets.accounting import warnings
 from budgets.accounting.balances import Need, balances_for, counter_of
 from budgets.approvals import lifecycle
 from budgets.models import Incident
+from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.names import new_id
-from budgets.rules.verdict import Balance
+from budgets.rules.verdict import Balance, Verdict
 from budgets.rules.wording import standing
 from budgets.store.transaction import Transaction
 
@@ -42,6 +43,16 @@ def record(
     return incident
 
 
+def ask_again(tx: Transaction, cancelled: Incident, actor: Actor) -> None:
+    """End the quiet that a Cancel began. If the work is still refused, it gets a new card."""
+    cancelled.muted_up_to = None
+    tx.incidents.save(cancelled)
+    balance = balance_behind(tx, cancelled)
+    if balance and balance.verdict is Verdict.REFUSED:
+        tx.incidents.save(_open(tx, balance, after=cancelled, actor=actor))
+        record(tx, balance, Need(**cancelled.need))
+
+
 def current(tx: Transaction, balance: Balance) -> Incident | None:
     """The budget's incident that waits for an answer, or that was cancelled and still mutes it."""
     incident = tx.incidents.get(latest_id(tx, balance))
@@ -68,7 +79,9 @@ def _largest_ask(incident: Incident) -> int:
     return Need(**incident.largest_need).amounts.get(incident.unit, 0)
 
 
-def _open(tx: Transaction, balance: Balance, after: Incident | None = None) -> Incident:
+def _open(
+    tx: Transaction, balance: Balance, after: Incident | None = None, actor: Actor = NOBODY
+) -> Incident:
     incident = Incident(
         id=new_id(), limit=balance.effective, **lifecycle.on_budget(tx, balance.budget)
     )
@@ -76,5 +89,5 @@ def _open(tx: Transaction, balance: Balance, after: Incident | None = None) -> I
         incident.attended_at, after.muted_up_to = after.attended_at, None
         tx.incidents.save(after)
     tx.counters.save(counter_of(tx, balance)).incident = incident.id
-    lifecycle.announce(tx, incident, f"Work was stopped by {standing(balance)}.")
+    lifecycle.announce(tx, incident, f"Work was stopped by {standing(balance)}.", actor)
     return incident

@@ -15,6 +15,7 @@ from budgets.rules.limits import Budget
 from budgets.store.transaction import catch_up
 
 RATE_SPAN = timedelta(hours=1)
+NOW_SPAN = timedelta(minutes=10)
 RATE_ROWS = 200
 RUN_ROWS = 2000
 
@@ -57,6 +58,13 @@ def top_spenders(budget: Budget, period: Period | None, most: int = 3) -> list[S
     return [Spender(by, name, int(sum), unit) for name, sum in sums.order_by("-amount")[:most]]
 
 
+def spending_now(budget: Budget, now: datetime, most: int = 3) -> list[Spender]:
+    """The roles that spent most in the latest rows of the last few minutes."""
+    unit = "usd" if budget.unit in COUNTED_UNITS else budget.unit
+    recent = Entry.objects.filter(whose.entries_of(budget), at__gt=now - NOW_SPAN)
+    return _by_role(recent, unit, RATE_ROWS)[:most]
+
+
 def hourly_rate(budget: Budget, now: datetime) -> int:
     """How much of a budget's unit went per hour, judged by the latest rows of the last hour."""
     recent = Q(at__gt=now - RATE_SPAN)
@@ -76,10 +84,14 @@ def hourly_rate(budget: Budget, now: datetime) -> int:
 
 
 def _in_run(run: str, period: Period | None, unit: str) -> list[Spender]:
-    entries = Entry.objects.filter(run=run).order_by("-at")
+    entries = Entry.objects.filter(run=run)
     entries = entries.filter(at__gte=period.start, at__lt=period.end) if period else entries
+    return _by_role(entries, unit, RUN_ROWS)
+
+
+def _by_role(entries: QuerySet[Entry], unit: str, most_rows: int) -> list[Spender]:
     by_role: dict[str, int] = {}
-    for entry in entries.only("role", "usd", "usd_list", "units")[:RUN_ROWS]:
+    for entry in entries.order_by("-at").only("role", "usd", "usd_list", "units")[:most_rows]:
         by_role[entry.role] = by_role.get(entry.role, 0) + entry.amounts.get(unit, 0)
     spenders = [Spender("role", role, sum, unit) for role, sum in by_role.items() if sum > 0]
     return sorted(spenders, key=lambda spender: -spender.amount)

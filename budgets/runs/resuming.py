@@ -24,11 +24,13 @@ def review(tx: Transaction, why: str, *, raised_from_card: Budget | None = None)
     paused = Run.objects.filter(state=Run.State.PAUSED).exclude(pause_reason="credit")
     prompt = list(raised_from_card or ())
     runs = tx.runs.select(paused.order_by("created_at", "id"))
-    runs = [run for run in runs if not run.manual or prompt in run.blocked_by]
     for run in runs:
         want_counters(tx, Need(**run.need))
     for run in runs:
-        recheck(tx, run, why)
+        if not run.manual or prompt in run.blocked_by:
+            recheck(tx, run, why)
+        else:
+            states.restate_pause(tx, run, blocking_budgets(tx, Need(**run.need)))
 
 
 def recheck(tx: Transaction, run: Run, why: str, actor: Actor = NOBODY) -> None:
@@ -38,7 +40,7 @@ def recheck(tx: Transaction, run: Run, why: str, actor: Actor = NOBODY) -> None:
         states.pause_for_freeze(tx, run, need, frozen)
     elif need and not run.released and (blocking := blocking_budgets(tx, need)):
         for balance in blocking:
-            incidents.record(tx, balance, need)
+            incidents.record(tx, balance, need, counts=False)
         states.pause_for_budget(tx, run, need, blocking)
     else:
         states.make_ready(tx, run, why, actor)

@@ -53,6 +53,18 @@ def pause(tx: Transaction, run: Run, reason: str, message: str) -> None:
 def pause_for_budget(tx: Transaction, run: Run, need: Need, blocking: list[Balance]) -> None:
     run.need, run.blocked_by = need.as_json(), [list(s.budget) for s in blocking]
     run.manual = any(balance.limit.resume == "manual" for balance in blocking)
+    pause(tx, run, "budget", _why_stopped(run, blocking))
+
+
+def restate_pause(tx: Transaction, run: Run, blocking: list[Balance]) -> None:
+    """Keep the message true of a run that stays paused until an owner resumes it."""
+    fits = "Its budgets have room again. It goes on when an owner resumes it."
+    message = _why_stopped(run, blocking) if blocking else fits
+    if message != run.message:
+        tx.runs.save(run).message = message
+
+
+def _why_stopped(run: Run, blocking: list[Balance]) -> str:
     if run.manual:
         ways = "It goes on when an owner raises the budget from its card, or resumes the run."
     elif all(balance.resets_at for balance in blocking):
@@ -60,7 +72,7 @@ def pause_for_budget(tx: Transaction, run: Run, need: Need, blocking: list[Balan
     else:
         ways = "It goes on after a raise or a higher limit."
     others = "An owner can also release one turn, accept the partial result, or cancel it."
-    pause(tx, run, "budget", f"Stopped by {'; '.join(map(standing, blocking))}. {ways} {others}")
+    return f"Stopped by {'; '.join(map(standing, blocking))}. {ways} {others}"
 
 
 def pause_for_freeze(tx: Transaction, run: Run, need: Need, frozen: list[str]) -> None:

@@ -11,9 +11,10 @@ from django.db.models import Q, QuerySet
 from budgets.accounting.balances import Need, balance_of, blocking_budgets
 from budgets.approvals import agent_requests, incidents
 from budgets.models import Incident, Request, Run
-from budgets.reports import top_spenders
+from budgets.reports import effective_limits, top_spenders
 from budgets.reports.top_spenders import Spender
 from budgets.rules.amounts import show
+from budgets.rules.limit_diff import Preview
 from budgets.rules.limits import Budget
 from budgets.rules.time_text import about, moment
 from budgets.rules.verdict import Balance, Verdict
@@ -46,10 +47,12 @@ class CardView:
     balance: Balance | None = None
     facts: list[str] = field(default_factory=list)
     options: list[Option] = field(default_factory=list)
-    # Who a freeze button would stop.
+    # Who the first freeze button would stop.
     top_spender: Spender | None = None
     # One more button, if no option is enough for the refused calls.
     enough: Option | None = None
+    # Who each freeze button would stop: the role that is refused, and the one that spends now.
+    freezable: list[Spender] = field(default_factory=list)
 
     @property
     def state(self) -> Incident | Request:
@@ -113,19 +116,32 @@ def _incident(
         _option(tx, balance, choice, added, rate, max(asked))
         for choice, added in answers.button_raises(incident).items()
     ]
+    who, freezable = _who(tx, incident)
     facts = [
+        *who,
         *_facts(tx, balance, spenders, rate, waiting[incident.budget]),
         *_blockers(tx, incident),
     ]
     if max(asked) > balance.asked:
         facts.append(f"An earlier call may need up to {show(max(asked), incident.unit)}.")
     facts += dict.fromkeys(need.note for need in needs if need.note)
-    culprit = (
-        top_spender(tx, incident.budget) if incident.scope == "role" else next(iter(spenders), None)
-    )
     title = _incident_title(incident.budget, balance.spent < balance.effective)
     button = _enough_option(enough.limits_to_offer(tx, incident))
-    return CardView(card, title, _figures(balance), balance, facts, options, culprit, button)
+    return CardView(
+        card, title, _figures(balance), balance, facts, options, freezable[0], button, freezable
+    )
+
+
+def _who(tx: Transaction, incident: Incident) -> tuple[list[str], list[Spender]]:
+    """Who is refused and who spends now: as facts, and as those whom an owner may freeze."""
+    refused = Spender("role", incident.need["role"], 0, incident.unit)
+    if incident.scope == "role":
+        return [], [refused]
+    active = [each for each in top_spenders.spending_now(incident.budget, tx.now) if each.name]
+    facts = [f"Refused: role {refused.name}."]
+    if active:
+        facts.append(f"Spending now: {', '.join(f'role {each.name}' for each in active)}.")
+    return facts, [refused, *(each for each in active[:1] if each.name != refused.name)]
 
 
 def _incident_title(budget: Budget, has_some_left: bool) -> str:
@@ -209,8 +225,13 @@ def _request(tx: Transaction, card: Card) -> CardView:
         facts.append(f"Now: {_figures(balance)}")
     if not is_raise:
         facts.append("This changes the configured limit, for every window from now on.")
-    elif request.period_end:
-        facts.append(f"The raise ends on {moment(request.period_end, tx.calendar.zone)}.")
+        changed = agent_requests.change_of(request)(tx.config)
+        facts += effective_limits.after(tx, Preview(tx.config, changed))
+    if request.period_end:
+        end = moment(request.period_end, tx.calendar.zone)
+        facts.append(f"Unanswered, this request expires on {end}.")
+        if is_raise:
+            facts.append("A raise ends then too.")
     return CardView(card, title, summary, balance, facts)
 
 

@@ -33,10 +33,12 @@ def card(tx: Transaction, view: CardView) -> Message:
     enough = [view.enough] if view.enough else []
     notes = [f"{each.label}: {each.note}." for each in view.options + enough if each.note]
     cancel = "Cancel the run" if view.state.window == "run" else "Cancel"
+    freezes = freeze_buttons(tx, view.freezable)
     rows = [
         raise_buttons(view.options),
         raise_buttons(enough),
-        [(cancel, answer(answers.CANCEL)), *freeze_buttons(tx, [view.top_spender])],
+        [(cancel, answer(answers.CANCEL)), *freezes[:1]],
+        freezes[1:],
     ]
     return Message(
         paragraphs(text, "\n".join(notes)),

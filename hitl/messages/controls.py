@@ -1,5 +1,7 @@
 """Buttons that freeze and unfreeze, and a run with the buttons that move it on."""
 
+from collections.abc import Sequence
+
 from budgets.models import Run
 from budgets.reports.top_spenders import Spender
 from budgets.rules.amounts import show
@@ -32,7 +34,7 @@ def freeze_button(verb: str, scope: str, name: str) -> Button:
     return f"{verb.capitalize()} {subject(scope, name)}", [verb, scope, name]
 
 
-def freeze_buttons(tx: Transaction, spenders: list[Spender | None]) -> list[Button]:
+def freeze_buttons(tx: Transaction, spenders: Sequence[Spender | None]) -> list[Button]:
     """One for each of the spenders that is not frozen already."""
     named = dict.fromkeys((spender.scope, spender.name) for spender in spenders if spender)
     return [freeze_button("freeze", *each) for each in named if each not in tx.rules.frozen]

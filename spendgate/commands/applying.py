@@ -2,6 +2,7 @@
 
 from budgets.controls import apply_limits
 from budgets.maintenance import audit
+from budgets.reports import effective_limits
 from budgets.reports.backtest import backtest
 from budgets.rules.errors import Rejected
 from budgets.rules.limit_diff import Preview
@@ -41,6 +42,8 @@ def _show(change: Preview) -> None:
             print(f"It removes {counted(len(removed), noun)}, marked with - above.")
     print("It widens: more may be spent." if change.widens else "It only tightens.")
     tx = read()
+    for sentence in effective_limits.after(tx, change):
+        print(sentence)
     tx.config = change.new
     for slot in change.slots[:MAX_BACKTESTS]:
         applies = change.new.lookup(slot)

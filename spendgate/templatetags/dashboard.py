@@ -13,9 +13,11 @@ from budgets.rules import time_text, wording
 from budgets.rules.amounts import show, to_amount, to_decimal
 from budgets.rules.verdict import Balance, Verdict
 from budgets.runs.owner_actions import release_terms
+from spendgate.dashboard.inbox.payloads import inline_text
 
 register = template.Library()
 register.filter(release_terms)
+register.filter(inline_text)
 register.filter(wording.budget_name)
 register.filter(wording.kind_of)
 register.filter(wording.option_name)

@@ -111,7 +111,7 @@ def go_on_with_cards(api, telegram):
     assert refusal["error"]["budgets"][0]["card"]["status"] == "cancelled"
     telegram.tap(telegram.wait_for("A deadline"), "Approve")
     assert spent(api, "coder")[2] == "25.00"
-    telegram.wait_for("Approved: role coder")
+    telegram.wait_for("Approved: the daily budget of role coder")
     telegram.wait_for("The key that asked has been revoked")
     telegram.tap(telegram.wait_for("Run paused of scenario news"), "×2")
     eventually(lambda: api.get("/runs/paused").json()["state"] == "ready")

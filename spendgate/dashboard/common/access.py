@@ -6,6 +6,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
@@ -44,14 +45,18 @@ def change(view: Callable[..., str | HttpResponse]) -> View:
         try:
             result = view(request, *actor, **arguments)
         except Rejected as error:
-            messages.error(request, error.message)
-            return back(request)
-        if not isinstance(result, str):
-            return result
-        messages.success(request, result)
-        return back(request)
+            return _report(request, error.message, messages.ERROR)
+        return _report(request, result, messages.SUCCESS) if isinstance(result, str) else result
 
     return changed
+
+
+def _report(request: HttpRequest, text: str, level: int) -> HttpResponse:
+    if "HX-Request" in request.headers:
+        tone = "bad" if level == messages.ERROR else "good"
+        return render(request, "parts/result.html", {"text": text, "tone": tone})
+    messages.add_message(request, level, text)
+    return back(request)
 
 
 def back(request: HttpRequest) -> HttpResponse:

@@ -1,12 +1,16 @@
 """What the dashboard's forms share."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from django import forms
+from django.db.models import Model, QuerySet
 
 from budgets.rules.errors import Invalid, Rejected
+
+M = TypeVar("M", bound=Model)
 
 
 @contextmanager
@@ -28,3 +32,16 @@ def filters_of(form: forms.Form) -> dict[str, Any]:
     for field, errors in form.errors.items():
         raise Invalid(str(errors[0]), field=field)
     return {field: value for field, value in form.cleaned_data.items() if value}
+
+
+def named_like(rows: QuerySet[M], **typed: str) -> QuerySet[M]:
+    """For each column, the rows with exactly that name. If none has, those that contain it."""
+    for column, text in typed.items():
+        if (exact := rows.filter(**{column: text})).exists():
+            rows = exact
+        elif text.isascii():
+            rows = rows.filter(**{f"{column}__icontains": text})
+        else:
+            # SQLite's LIKE ignores the case of ASCII letters only.
+            rows = rows.filter(**{f"{column}__iregex": re.escape(text)})
+    return rows

@@ -1,5 +1,6 @@
-"""What stands around every page: the count of what waits, and the banners."""
+"""Context processor: the count of what waits, and the banners."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -7,9 +8,9 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from budgets.models import Run
 from hitl.approvals import card_view
 from hitl.outbox import health
+from spendgate.dashboard.common import paused_runs
 
 MOST_COUNTED = 999
 
@@ -21,13 +22,17 @@ def context(request: HttpRequest) -> dict[str, Any]:
         is_owner = getattr(request.user, "is_owner", False)
         return health.problems() if is_owner else health.problems_for_viewers()
 
-    return {"demo": settings.DEMO, "waiting": cache(waiting), "health_problems": problems}
+    return {
+        "demo": settings.DEMO,
+        "waiting": cache(lambda: waiting(paused_runs.by_cause())),
+        "health_problems": problems,
+    }
 
 
-def waiting() -> str:
-    """How many cards and paused runs wait. Empty if none does."""
-    waits = (card_view.pending().order_by(), Run.objects.filter(state=Run.State.PAUSED))
-    count = sum(rows.values("pk")[: MOST_COUNTED + 1].count() for rows in waits)
+def waiting(causes: Iterable[str]) -> str:
+    """How many items the queue has: cards, and groups of paused runs. Empty if it has none."""
+    count = card_view.pending().order_by().values("pk")[: MOST_COUNTED + 1].count()
+    count += len(paused_runs.without_card(causes))
     return f"{MOST_COUNTED}+" if count > MOST_COUNTED else str(count or "")
 
 

@@ -101,7 +101,7 @@ def _describe(request: HttpRequest, response: HttpResponse, sender: int | None) 
 
 def _repeat(request: HttpRequest, first: FirstResponse) -> HttpResponse:
     # A browser drops the first response of a double click, and with it the cookies that it set.
-    if person := Person.objects.filter(pk=first.signed_in).first():
+    if first.signed_in and (person := Person.objects.filter(pk=first.signed_in).first()):
         auth.login(request, person, "django.contrib.auth.backends.ModelBackend")
     for level, text in dict.fromkeys(_take_notices(request) + first.notices):
         messages.add_message(request, level, text)

@@ -14,12 +14,13 @@ from budgets.controls import freezes
 from budgets.models import Event
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Rejected
-from budgets.store.transaction import Transaction, locked, read
-from hitl.approvals import answers, card_view
+from budgets.store.transaction import Transaction, locked, one_moment
+from hitl.approvals import answers, card_view, undoing
 from hitl.models import Card
-from spendgate.dashboard.common import paging
+from spendgate.dashboard.common import paging, paused_runs
 from spendgate.dashboard.common.access import back, owners_only, person_of, way_back
 from spendgate.dashboard.common.forms import sentence
+from spendgate.dashboard.common.paused_runs import Group, Paused
 from spendgate.dashboard.inbox.history import told_once
 
 
@@ -31,6 +32,8 @@ def card(request: HttpRequest, id: str) -> HttpResponse:
 @owners_only
 def answer(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     choice, typed = request.POST.get("choice", ""), request.POST.get("amount", "")
+    if "back" in request.POST:
+        return _show(request, id, typed=typed)
     is_sure = "confirmed" in request.POST
     try:
         state = answers.answer(id, person_of(request), actor.channel, choice, typed, is_sure)
@@ -48,26 +51,46 @@ def answer(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
 def freeze_spender(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
     scope, name = request.POST.get("scope", ""), request.POST.get("id", "")
     _find(id)
+    is_lifted = request.POST.get("action") == "unfreeze"
     with locked() as tx:
-        freezes.freeze(tx, actor, scope, name)
-    return _done(request, id, f"The {scope} {name} is frozen. The card still waits.")
+        (freezes.unfreeze if is_lifted else freezes.freeze)(tx, actor, scope, name)
+    now = "no longer frozen" if is_lifted else "frozen"
+    return _done(request, id, f"The {scope} {name} is {now}. The card still waits.")
 
 
-def shown(tx: Transaction, found: list[Card]) -> list[dict[str, Any]]:
+@require_POST
+@owners_only
+def undo(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
+    found = _find(id)
+    try:
+        with locked() as tx:
+            undoing.undo(tx, actor, tx.incidents.get(found.id) or _find(id).state)
+    except Rejected as error:
+        return _show(request, id, problem=error.message)
+    return _done(request, id, undoing.UNDONE)
+
+
+def shown(
+    tx: Transaction, found: list[Card], paused: dict[str, list[Paused]]
+) -> list[dict[str, Any]]:
     """What "queue/card.html" needs of each card."""
     for need in (Need(**card.incident.need) for card in found if card.incident):
         tx.runs.want(need.run)
         want_counters(tx, need)
-    return [_shown(tx, view) for view in card_view.present(tx, found)]
+    groups = paused_runs.groups(tx, paused, [paused_runs.of_card(card.id) for card in found])
+    views = card_view.present(tx, found)
+    return [_shown(tx, view, runs) for view, runs in zip(views, groups, strict=True)]
 
 
-def _shown(tx: Transaction, view: card_view.CardView) -> dict[str, Any]:
-    incident, spender = view.card.incident, view.top_spender
+def _shown(tx: Transaction, view: card_view.CardView, runs: Group) -> dict[str, Any]:
+    incident = view.card.incident
     has_turned = bool(incident and incidents.has_turned(tx, incident))
     return {
         "view": view,
         "has_turned": has_turned,
-        "is_spender_frozen": bool(spender and spender[:2] in tx.rules.frozen),
+        "runs": runs,
+        "freezable": [(each, each[:2] in tx.rules.frozen) for each in view.freezable],
+        "can_undo": undoing.can_undo(tx, view.state),
         # It only goes up, so that a page can tell a late poll from news.
         "version": int(has_turned) if view.state.is_pending else 2,
     }
@@ -87,7 +110,8 @@ def _done(request: HttpRequest, id: str, outcome: str) -> HttpResponse:
 
 
 def _show(request: HttpRequest, id: str, **reply: object) -> HttpResponse:
-    [item] = shown(read(), [_find(id)])
+    with one_moment() as tx:
+        [item] = shown(tx, [_find(id)], paused_runs.by_cause())
     context = {"item": item, "next": way_back(request, reverse("card", args=[id])), **reply}
     if request.method == "POST" and "HX-Request" in request.headers:
         return render(request, "queue/card.html", context)

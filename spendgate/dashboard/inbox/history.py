@@ -7,7 +7,7 @@ from django.shortcuts import render
 
 from budgets.models import Event, Incident
 from spendgate.dashboard.common import paging
-from spendgate.dashboard.common.forms import filters_of
+from spendgate.dashboard.common.forms import filters_of, named_like
 
 EVERYTHING = "all"
 CHANNELS = ("dashboard", "telegram", "slack", "terminal", "api", "mcp")
@@ -24,18 +24,24 @@ class HistoryFilter(forms.Form):
 
 
 def told_once(events: QuerySet[Event]) -> QuerySet[Event]:
-    """A raise on a card is two events. The raise's own says it all."""
-    return events.exclude(type=Event.Type.CARD_CLOSED, data__status=Incident.Status.RAISED)
+    """A raise or an approval is two events: the change, and the card's closing, left out here."""
+    granted = [Incident.Status.RAISED, Incident.Status.APPROVED]
+    return events.exclude(type=Event.Type.CARD_CLOSED, data__status__in=granted)
 
 
 def history(request: HttpRequest) -> HttpResponse:
     form = HistoryFilter(request.GET)
     filters = filters_of(form)
     events = Event.objects.all()
-    # A filter on who or where also gets this, because it has the index of decisions used.
+    # Decisions are the events with an actor. Saying so lets the database use their index.
     if list(filters) != ["type"]:
         events = events.exclude(actor="")
-    events = events.filter(**{k: v for k, v in filters.items() if (k, v) != ("type", EVERYTHING)})
+    if filters.get("type", EVERYTHING) != EVERYTHING:
+        events = events.filter(type=filters["type"])
+    if "channel" in filters:
+        events = events.filter(channel=filters["channel"])
+    if "actor" in filters:
+        events = named_like(events, actor=filters["actor"])
     page = paging.newest_first(request, events if "type" in filters else told_once(events))
     context = {"form": form, "filters": filters, "page": page, "section": "history"}
     return render(request, "history.html", context)

@@ -10,7 +10,7 @@ from budgets.store.transaction import locked
 from budgets.turns import expiry
 from spendgate.dashboard.common import paging
 from spendgate.dashboard.common.access import change
-from spendgate.dashboard.common.forms import filters_of
+from spendgate.dashboard.common.forms import filters_of, named_like
 
 
 class TurnFilter(forms.Form):
@@ -22,7 +22,7 @@ def turns(request: HttpRequest) -> HttpResponse:
     form = TurnFilter(request.GET)
     filters = filters_of(form)
     # The longest lease comes first: a stuck turn has one, and the gateway's are short.
-    page = paging.newest_first(request, open_turns().filter(**filters), "expires_at")
+    page = paging.newest_first(request, named_like(open_turns(), **filters), "expires_at")
     rows = [(turn, describe_reserve(turn.reserve)) for turn in page.rows]
     context = {"form": form, "filters": filters, "page": page, "turns": rows, "section": "runs"}
     return render(request, "runs/open_turns.html", context)

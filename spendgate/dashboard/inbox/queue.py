@@ -5,31 +5,29 @@ import time
 from collections.abc import Sequence
 from typing import Any, cast
 
-from django.db.models import Case, QuerySet, When
+from django.db.models import Case, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from budgets.models import Run
 from budgets.store.transaction import Transaction, read
 from hitl.approvals import card_view
-from spendgate.dashboard.common import frame, paging
-from spendgate.dashboard.inbox import runs, start
+from spendgate.dashboard.common import frame, paging, paused_runs
+from spendgate.dashboard.inbox import start
 from spendgate.dashboard.inbox.cards import shown
 
 MOST_CARDS = 10
-MOST_RUNS = 10
+MOST_GROUPS = 10
 # Figures that move with every turn are brought up to date this often.
-FIGURES_SECONDS = 5
+FIGURES_SECONDS = 2
 # A tight loop of refusals must not have the queue rendered at every poll.
 PROMPT_REFUSALS = 20
 
 
 def queue(request: HttpRequest) -> HttpResponse:
     tx = read()
-    heads = _Heads(request, tx)
+    outline = _Outline(request, tx)
     context = {
-        **heads.context(tx, [], []),
-        "frozen": sorted(tx.rules.frozen),
+        **outline.context(tx, [], []),
         "start": start.progress(tx),
         "section": "queue",
     }
@@ -39,18 +37,18 @@ def queue(request: HttpRequest) -> HttpResponse:
 def live(request: HttpRequest) -> HttpResponse:
     """What waits now, and what has become of the cards and runs that the page still shows."""
     tx = read()
-    heads = _Heads(request, tx)
-    if request.GET.get("seen") == heads.stamp:
+    outline = _Outline(request, tx)
+    if request.GET.get("seen") == outline.stamp:
         return HttpResponse(status=204)
-    ids = (request.GET.getlist(kind)[: paging.PAGE_ROWS] for kind in ("card", "run"))
-    return render(request, "queue/live.html", heads.context(tx, *ids))
+    ids = (request.GET.getlist(kind)[: paging.PAGE_ROWS] for kind in ("card", "runs"))
+    return render(request, "queue/live.html", outline.context(tx, *ids))
 
 
 def overview(request: HttpRequest) -> HttpResponse:
     return render(request, "queue/overview.html", {"start": start.progress(read())})
 
 
-class _Heads:
+class _Outline:
     """Which cards and runs come first: enough to tell cheaply whether anything has changed."""
 
     def __init__(self, request: HttpRequest, tx: Transaction) -> None:
@@ -59,27 +57,25 @@ class _Heads:
         heads = cast(Sequence[tuple[str, int | None]], pending.values_list("id", "stop__refusals"))
         self.cards = paging.in_order(request, heads, MOST_CARDS)
         self.following = int(request.GET.get("skip") or 0) + MOST_CARDS
-        self.runs = list(_paused().values_list("id", "revision")[: MOST_RUNS + 1])
-        self.waiting = frame.waiting()
+        self.paused = paused_runs.by_cause()
+        self.waiting = frame.waiting(self.paused)
         refusals = [(id, min(count or 0, PROMPT_REFUSALS)) for id, count in self.cards.rows]
         tick = time.time() // FIGURES_SECONDS if self.waiting else 0
-        state = (refusals, self.runs, self.waiting, tx.brain.decisions, tick)
+        state = (refusals, self.paused, self.waiting, tx.brain.decisions, tick)
         self.stamp = hashlib.sha256(repr(state).encode()).hexdigest()[:16]
 
-    def context(self, tx: Transaction, card_ids: list[str], run_ids: list[str]) -> dict[str, Any]:
+    def context(self, tx: Transaction, card_ids: list[str], causes: list[str]) -> dict[str, Any]:
         card_ids = [id for id, _ in self.cards.rows] + card_ids
-        run_ids = [id for id, _ in self.runs[:MOST_RUNS]] + run_ids
+        cardless = paused_runs.without_card(self.paused)
         found = card_view.with_states().in_bulk(card_ids)
+        cards = [found[id] for id in dict.fromkeys(card_ids) if id in found]
         return {
             "stamp": self.stamp,
             "waiting": self.waiting,
-            "cards": shown(tx, [found[id] for id in dict.fromkeys(card_ids) if id in found]),
-            "runs": runs.with_totals(tx, tx.runs.get_all(dict.fromkeys(run_ids))),
+            "cards": shown(tx, cards, self.paused),
+            "groups": paused_runs.groups(tx, self.paused, cardless[:MOST_GROUPS] + causes),
+            "frozen": sorted(tx.rules.frozen),
             "page": self.cards,
             "following": self.following,
-            "has_more_runs": len(self.runs) > MOST_RUNS,
+            "has_more_runs": len(cardless) > MOST_GROUPS,
         }
-
-
-def _paused() -> QuerySet[Run]:
-    return Run.objects.filter(state=Run.State.PAUSED).order_by("created_at", "id")

@@ -1,33 +1,37 @@
 """The list of runs, a run's page, and what an owner may do with a run."""
 
-from collections.abc import Sequence
-
 from django import forms
-from django.contrib import messages
 from django.db.models import Q, QuerySet
-from django.db.models.functions import Left
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_POST
+from django.template.defaultfilters import pluralize
 
 from budgets.accounting.balances import balances_in
-from budgets.models import Event, Payload, Run, Total, Turn
+from budgets.models import Event, Payload, Run, Turn
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Invalid, Rejected
-from budgets.runs import owner_actions, serializers, states
+from budgets.runs import owner_actions, states
 from budgets.store.transaction import Transaction, locked, read
-from spendgate.dashboard.common import paging
-from spendgate.dashboard.common.access import back, owners_only
-from spendgate.dashboard.common.forms import filters_of
+from spendgate.dashboard.common import paging, paused_runs
+from spendgate.dashboard.common.access import change
+from spendgate.dashboard.common.forms import filters_of, named_like
+from spendgate.dashboard.common.paused_runs import with_totals
+from spendgate.dashboard.inbox import payloads
 from spendgate.dashboard.inbox.history import told_once
 
-EXCERPT = 2000
 ACTIONS = {
     "resume": (owner_actions.resume, "The run is ready to go on."),
     "release": (owner_actions.release, "The run is released for one turn."),
     "accept": (owner_actions.accept_partial, "The partial result is accepted."),
     "cancel": (owner_actions.cancel, "The run is cancelled."),
 }
+DONE_TO_ALL = {"resume": "Resumed", "accept": "Accepted the results of", "cancel": "Cancelled"}
+
+
+class GroupAction(forms.Form):
+    action = forms.ChoiceField(choices=DONE_TO_ALL)
+    cause = forms.CharField()
+    latest = forms.DateTimeField()
 
 
 class RunFilter(forms.Form):
@@ -52,8 +56,8 @@ def run(request: HttpRequest, id: str) -> HttpResponse:
     tx = read()
     [(found, total)] = with_totals(tx, [states.get(tx, id)])
     turns = paging.newest_first(request, Turn.objects.filter(run=id), "at", "turns")
-    steps = _payloads(id).filter(kind=Payload.Kind.STEP)
-    ends = _payloads(id).filter(kind__in=[Payload.Kind.START, Payload.Kind.RESULT])
+    steps = payloads.excerpts(id).filter(kind=Payload.Kind.STEP)
+    ends = payloads.excerpts(id).filter(kind__in=[Payload.Kind.START, Payload.Kind.RESULT])
     context = {
         "run": found,
         "total": total,
@@ -68,36 +72,9 @@ def run(request: HttpRequest, id: str) -> HttpResponse:
     return render(request, "runs/page.html", context)
 
 
-@require_POST
-@owners_only
-def act(request: HttpRequest, actor: Actor, id: str) -> HttpResponse:
-    try:
-        done, problem = _act(actor, id, request.POST), ""
-    except Rejected as error:
-        done, problem = "", error.message
-    if "HX-Request" in request.headers:
-        tx = read()
-        [(found, total)] = with_totals(tx, [states.get(tx, id)])
-        context = {"run": found, "total": total, "problem": problem}
-        return render(request, "queue/run.html", context)
-    messages.add_message(request, messages.ERROR if problem else messages.SUCCESS, problem or done)
-    return back(request)
-
-
-def with_totals(tx: Transaction, found: Sequence[Run]) -> list[tuple[Run, Total]]:
-    return list(zip(found, serializers.totals(tx, found), strict=True))
-
-
-def _matching(tx: Transaction, state: str = "", **names: str) -> QuerySet[Run]:
-    found, is_idle = Run.objects.filter(**names), Q(state=Run.State.RUNNING) & ~Run.active(tx.now)
-    if state == "idle":
-        return found.filter(is_idle)
-    found = found.filter(state=state) if state else found
-    return found if "id" in names else found.exclude(is_idle)
-
-
-def _act(actor: Actor, id: str, sent: QueryDict) -> str:
-    action, revision = sent.get("action", ""), sent.get("revision", "")
+@change
+def act(request: HttpRequest, actor: Actor, id: str) -> str:
+    action, revision = request.POST.get("action", ""), request.POST.get("revision", "")
     if action not in ACTIONS or not (revision.isdecimal() and len(revision) < 10):
         raise Invalid("Send one of a run's actions, and the revision that you saw.")
     service, done = ACTIONS[action]
@@ -108,8 +85,36 @@ def _act(actor: Actor, id: str, sent: QueryDict) -> str:
     return done
 
 
-def _payloads(id: str) -> QuerySet[Payload]:
-    return Payload.objects.filter(run=id).defer("body").annotate(excerpt=Left("body", EXCERPT))
+@change
+def act_on_all(request: HttpRequest, actor: Actor) -> str:
+    """Act on the runs that one cause has paused, but on none that the owner has not seen."""
+    form = GroupAction(request.POST)
+    if not form.is_valid():
+        raise Invalid("Send one of the actions for all runs, with the group that you saw.")
+    action, cause, latest = (form.cleaned_data[name] for name in ("action", "cause", "latest"))
+    service, _ = ACTIONS[action]
+    with locked() as tx:
+        seen = [run for run in paused_runs.by_cause().get(cause, []) if run.changed_at <= latest]
+        tx.runs.want(*(run.id for run in seen))
+        after = [service(tx, actor, run.id, run.revision) for run in seen]
+    if not after:
+        raise Rejected("conflict", "These runs have changed since you saw them. Look again.")
+    moved = sum(run.state != Run.State.PAUSED for run in after)
+    if not moved:
+        raise Rejected("conflict", "The runs stay paused, because their turns still cannot start.")
+    rest = f" Still paused: {len(after) - moved:,}." if moved < len(after) else ""
+    return f"{DONE_TO_ALL[action]} {moved:,} run{pluralize(moved)}.{rest}"
+
+
+def _matching(tx: Transaction, state: str = "", **names: str) -> QuerySet[Run]:
+    found, is_idle = (
+        named_like(Run.objects.all(), **names),
+        Q(state=Run.State.RUNNING) & ~Run.active(tx.now),
+    )
+    if state == "idle":
+        return found.filter(is_idle)
+    found = found.filter(state=state) if state else found
+    return found if "id" in names else found.exclude(is_idle)
 
 
 def _under_parents(newest_first: list[Turn]) -> list[Turn]:

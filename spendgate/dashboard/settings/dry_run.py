@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from budgets.controls import apply_limits
+from budgets.reports import effective_limits
 from budgets.reports.backtest import backtest
 from budgets.rules import wording
 from budgets.rules.actors import Actor
@@ -42,6 +43,7 @@ def show_or_save(
                 return HttpResponseRedirect(next)
             context |= {"change": change, "backtests": _backtests(tx, change)}
             context["lines"] = wording.changes(change)
+            context["effective_limits"] = effective_limits.after(tx, change)
             context["not_saved"] = NOT_SAVED if sha and change.diff else ""
     return render(request, template, {**context, "form": form, "next": next})
 

@@ -54,13 +54,15 @@ def test_a_card_says_what_a_person_needs_to_decide(agent, clock):
     assert view.summary == (
         "$19.00 spent of $20.00. $1.00 is left, and the next call may need up to $2.00."
     )
-    assert view.facts[:4] == [
+    assert view.facts[:6] == [
+        "Refused: role agent.",
+        "Spending now: role writer.",
         "Spent the most: role writer ($15.00), role editor ($4.00).",
         "Recent rate: $38.00 an hour.",
         "1 run waits.",
         "Refills in 12 hours, on Tue 10 Mar, 00:00 UTC.",
     ]
-    assert "Would still be stopped by the brain's monthly budget: $19.00 spent" in view.facts[4]
+    assert "Would still be stopped by the brain's monthly budget: $19.00 spent" in view.facts[6]
     assert [option[1:] for option in view.options] == [
         ("+50%", "$30.00", "lasts about 17 minutes"),
         ("×2", "$40.00", "lasts about 33 minutes"),

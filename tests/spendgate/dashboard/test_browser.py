@@ -51,12 +51,13 @@ def test_a_card_arrives_with_no_reload_and_is_answered_in_place(
     sign_in(page, server, owner)
     page.evaluate("window.isSamePage = true")
     run_out(run="r")
-    expect(page).to_have_title(re.compile(r"^\(2\) Needs you"))
+    expect(page).to_have_title(re.compile(r"^\(1\) Needs you"))
     agent.ask(role="writer")
     expect(item(page, "ran out")).to_contain_text("2 refusals")
+    expect(item(page, "ran out")).to_contain_text("Run r")
     button(page, "+50% → $30.00").click()
     expect(item(page, "ran out")).to_contain_text("Raised from $20.00 to $30.00.")
-    expect(item(page, "Run r")).to_contain_text("It is no longer paused.")
+    assert the_run("r").state == "ready"
     expect(page).to_have_title(re.compile("^Needs you"))
     assert page.evaluate("isSamePage")
     assert faults(page) == []
@@ -110,14 +111,14 @@ def test_freezing_and_cancelling_work_in_place_and_ending_a_run_asks(page, serve
     run_out(run="r")
     sign_in(page, server, owner)
     button(page, "Freeze role writer").click()
-    expect(item(page, "ran out")).to_contain_text("role writer is frozen")
+    expect(button(item(page, "ran out"), "Unfreeze role writer")).to_be_visible()
     button(page, "Accept partial result").click()  # Playwright dismisses the question.
-    button(item(page, "ran out"), "Cancel").click()
+    page.get_by_role("button", name="Cancel", exact=True).click()
     expect(item(page, "ran out")).to_contain_text("The limit stays at $20.00.")
     assert the_run("r").state == "paused"
     page.once("dialog", lambda dialog: dialog.accept())
     button(page, "Cancel run").click()
-    expect(item(page, "Run r")).to_contain_text("An owner cancelled it.")
+    expect(page.get_by_text("The run is cancelled.")).to_be_visible()
     assert the_run("r").state == "cancelled"
 
 
@@ -141,6 +142,87 @@ def test_a_lost_connection_and_an_expired_sign_in_are_said(page, server, owner):
     Session.objects.all().delete()
     page.get_by_role("link", name="Sign in again").click()
     expect(button(page, "Sign in")).to_be_visible()
+
+
+def test_a_freeze_from_elsewhere_is_shown_with_its_runs_as_one_item(page, server, owner, agent):
+    sign_in(page, server, owner)
+    as_owner(freezes.freeze, "role", "looper")
+    expect(button(page, "Unfreeze")).to_be_visible()
+    expect(page.get_by_text("Nothing needs you")).to_be_hidden()
+    for number in range(12):
+        agent.ask(role="looper", run=f"r{number}")
+    expect(page.get_by_role("article")).to_contain_text("12 runs are paused by a freeze")
+    page.once("dialog", lambda dialog: dialog.accept())
+    button(page, "Cancel all runs").click()
+    expect(page.get_by_text("Cancelled 12 runs.")).to_be_visible()
+    as_owner(freezes.unfreeze, "role", "looper")
+    expect(button(page, "Unfreeze")).to_be_hidden()
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_figures_move_under_the_pointer_and_its_button_does_not(page, server, owner, agent, width):
+    set_limit("brain day", 4)
+    late = agent.start(role="late")
+    agent.spend(4, role="writer")
+    agent.ask(role="writer")
+    page.set_viewport_size({"width": width, "height": 800})
+    sign_in(page, server, owner)
+    double = button(page, "×2")
+    double.hover()
+    place = double.bounding_box()
+    agent.settle(late, 25)
+    as_owner(freezes.freeze, "role", "other")
+    expect(item(page, "ran out")).to_contain_text("$29.00 spent of $4.00")
+    expect(button(page, "Unfreeze")).to_be_attached()
+    assert double.bounding_box() == pytest.approx(place, abs=1)
+
+
+def test_a_confirmation_has_a_way_back_and_a_raise_is_undone(page, server, owner, run_out):
+    run_out()
+    sign_in(page, server, owner)
+    page.get_by_label("New limit").fill("500")
+    button(page, "Raise").click()
+    expect(button(page, "Go back")).to_be_focused()
+    expect(button(page, "Cancel")).to_be_hidden()
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("New limit")).to_be_visible()
+    page.get_by_label("New limit").fill("50")
+    button(page, "Raise").click()
+    button(page, "Undo the raise").click()
+    expect(item(page, "ran out")).to_contain_text("to $50.00. The answer was undone.")
+    assert budget("role writer day")["limit"] == "20.00"
+
+
+def test_a_press_that_is_lost_is_said_until_it_is_saved(page, server, owner, run_out):
+    run_out()
+    sign_in(page, server, owner)
+    page.route("**/answer", lambda route: route.abort(), times=1)
+    button(page, "+50%").click()
+    expect(page.get_by_text("Not saved.")).to_be_visible()
+    with page.expect_response("**/live*"):
+        pass
+    expect(page.get_by_text("Spendgate is not answering")).to_be_hidden()
+    expect(page.get_by_text("Not saved.")).to_be_visible()
+    button(page, "+50%").click()
+    expect(item(page, "ran out")).to_contain_text("Raised from $20.00 to $30.00.")
+    expect(page.get_by_text("Not saved.")).to_be_hidden()
+
+
+def test_a_runs_page_is_live_and_a_release_says_what_follows(page, server, owner, agent):
+    set_limit("role writer day", 2)
+    agent.spend(1, role="writer", run="r")
+    agent.do(agent_actions.save_step, "r", "outline", f'"{"word " * 50}"', None)
+    sign_in(page, server, owner, "/runs/r")
+    page.locator("summary").click()
+    agent.do(agent_actions.save_step, "r", "draft", '"short"', None)
+    agent.ask(5, role="writer", run="r")
+    with page.expect_event("dialog") as asked:
+        page.once("dialog", lambda dialog: dialog.accept())
+        expect(page.get_by_text("draft")).to_be_visible()
+        expect(page.locator("details pre")).to_be_visible()
+        button(page, "Release one turn").click()
+    assert "past every budget" in asked.value.message
+    expect(page.get_by_text("It is released for one turn")).to_be_visible()
 
 
 @pytest.mark.parametrize(("width", "theme"), [(1280, "light"), (375, "dark")])

@@ -20,7 +20,7 @@ def limit():
 def test_a_card_has_the_answers_that_it_has_on_telegram(card):
     assert card.text.startswith("Brain: daily budget ran out\n$20.00 spent of $20.00.")
     raises = ["+50% → $30.00", "×2 → $40.00", "Type an amount…"]
-    assert card.labels == [*raises, "Cancel", "Freeze role writer"]
+    assert card.labels == [*raises, "Cancel", "Freeze role agent", "Freeze role writer"]
     assert "reply" not in card.text
 
 
@@ -87,7 +87,7 @@ def test_only_a_linked_owner_is_obeyed(slack, card, viewer):
     link_slack(viewer, "U000VIEWER")
     dialog = slack.open_dialog(card)
     for user in (STRANGER, "U000VIEWER"):
-        for label in ("×2", "Type", "Freeze"):
+        for label in ("×2", "Type", "Freeze role writer"):
             slack.press(card, label, user)
             assert slack.told()[1].startswith("Only a linked owner")
         assert "Only a linked owner" in slack.submit(dialog, "75", user)["errors"]["amount"]

@@ -21,7 +21,13 @@ def limit():
 def test_a_card_gives_the_figures_and_where_each_button_leads(card):
     assert card.chat == OWNER_ID
     assert card.text.startswith("Brain: daily budget ran out\n$20.00 spent of $20.00.")
-    assert card.labels == ["+50% → $30.00", "×2 → $40.00", "Cancel", "Freeze role writer"]
+    assert card.labels == [
+        "+50% → $30.00",
+        "×2 → $40.00",
+        "Cancel",
+        "Freeze role agent",
+        "Freeze role writer",
+    ]
     assert not card.is_silent
 
 
@@ -112,7 +118,7 @@ def test_buttons_follow_a_limit_that_moves_under_a_waiting_card(telegram, card, 
 def test_only_a_linked_owner_is_obeyed(telegram, card, owner, viewer):
     link(viewer, 2002)
     for user in (STRANGER_ID, 2002):
-        for label in ("×2", "Freeze"):
+        for label in ("×2", "Freeze role writer"):
             assert "Only a linked owner" in telegram.tap(card, label, user)
         telegram.reply(card, "75", user)
     Person.objects.filter(id=owner.id).update(telegram_id=None)

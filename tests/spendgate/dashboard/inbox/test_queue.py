@@ -6,11 +6,12 @@ from django.test.utils import CaptureQueriesContext
 
 from budgets.approvals import agent_requests
 from budgets.rules.amounts import to_amount
+from budgets.rules.limit_diff import Change
 from budgets.rules.limits import Budget
 from budgets.store.transaction import read
 from hitl.approvals import answers
 from tests.spendgate.dashboard.reading import text_of, value_of
-from tests.support.cast import budget, open_cards, set_limit
+from tests.support.cast import budget, open_cards, raise_to, set_limit, the_run
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -30,7 +31,7 @@ def stamp_of(response):
 def test_a_card_shows_where_each_button_leads_and_is_counted_in_the_title(web, run_out):
     run_out(run="r")
     text = text_of(web.get("/"))
-    assert text.startswith("(2) Needs you")
+    assert text.startswith("(1) Needs you")
     assert re.search(r"\$20.00 spent of \$20.00.*\+50% → \$30.00.*×2 → \$40.00", text)
 
 
@@ -129,7 +130,63 @@ def test_a_flood_is_paged_with_the_brain_first_and_costs_no_more_queries(web, ag
     agent.ask(role="role 0")
     open_cards()
     text = text_of(web.get("/"))
-    assert (text.count("budget ran out"), text.count("Release one turn")) == (10, 10)
-    assert re.search(r"^\(69\).*? Brain: daily.*Role role.*More cards.*All paused runs", text)
+    assert (text.count("budget ran out"), text.count("Release one turn")) == (10, 5)
+    assert re.search(r"^\(35\).*? Brain: daily.*34 paused runs.*Role role.*More cards", text)
     assert text_of(web.get("/?skip=30")).count("budget ran out") == 5
     assert "Nothing needs you" not in text_of(web.get("/?skip=40"))
+
+
+def test_the_brains_card_offers_to_freeze_who_is_refused_and_who_spends_now(web, agent, clock):
+    set_limit("brain month", 100)
+    agent.spend(60, role="support")
+    clock("2026-03-09T15:00Z")
+    agent.spend(40, role="looper")
+    agent.ask(role="bystander")
+    open_cards()
+    text = text_of(web.get("/"))
+    assert "Refused: role bystander.Spending now: role looper." in text
+    assert re.findall(r"Freeze role (\w+)", text) == ["bystander", "looper"]
+
+
+def test_a_request_and_a_dry_run_give_the_limit_that_results_with_todays_raises(web, agent):
+    set_limit("role writer day", 4)
+    raise_to("role writer day", 6)
+    wider = Change(Budget("role", "writer", "day").slot, to_amount(20))
+    agent.do(agent_requests.ask_for_limit, "api", wider, "")
+    open_cards()
+    text = text_of(web.get("/"))
+    assert (
+        "Raises of $2.00 stay in force, so the daily budget of role writer will allow $22" in text
+    )
+    assert "this request expires on Tue 10 Mar, 00:00 UTC" in text
+    lower = web.get("/settings/limit?scope=role&id=writer&window=day&amount=3")
+    assert "will allow $5.00 until its window ends" in text_of(lower)
+
+
+def test_an_approval_of_a_default_is_one_plain_line_of_the_history(web, agent):
+    set_limit("role day", 4)
+    wider = Change(Budget("role", "", "day").slot, to_amount(8))
+    agent.do(agent_requests.ask_for_limit, "api", wider, "")
+    answer(web, open_cards()[0], "approve")
+    text = text_of(web.get("/history?actor=OWN"))
+    assert text.count("the daily budget of each role: $4.00 → $8.00") == 1
+    assert "role ," not in text_of(web.get("/history?type=all"))
+
+
+def test_a_raise_is_undone_from_its_card_once(web, run_out):
+    card = run_out()
+    answer(web, card, "double")
+    assert "The answer was undone" in text_of(web.post(f"/cards/{card.id}/undo", follow=True))
+    assert limit() == "20.00"
+    assert "no answer in force" in text_of(web.post(f"/cards/{card.id}/undo"))
+
+
+def test_undoing_a_cancel_asks_again_with_the_paused_run_inside(web, run_out):
+    card = run_out(run="r")
+    answer(web, card, "cancel")
+    assert "A run is paused by a budget" in text_of(web.get("/"))
+    web.post(f"/cards/{card.id}/undo")
+    [again] = open_cards()
+    assert text_of(web.get("/")).startswith("(1) Needs you")
+    answer(web, again, "double")
+    assert (limit(), the_run("r").state) == ("40.00", "ready")

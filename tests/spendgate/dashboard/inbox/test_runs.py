@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -5,8 +6,8 @@ import pytest
 from budgets.controls import freezes
 from budgets.runs import agent_actions
 from budgets.store.transaction import locked
-from tests.spendgate.dashboard.reading import next_page, text_of
-from tests.support.cast import OWNER, as_owner, raise_to, set_limit, the_run
+from tests.spendgate.dashboard.reading import next_page, text_of, value_of
+from tests.support.cast import OWNER, as_owner, open_cards, raise_to, set_limit, the_run
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -105,3 +106,60 @@ def test_the_history_is_filtered_and_paged(web):
     assert walk(web, "/history?channel=telegram", roles) == [str(n) for n in range(59, -1, -1)]
     assert walk(web, "/history?type=scope.unfrozen&actor=owner", roles) == ["3"]
     assert walk(web, "/history?actor=viewer", roles) == []
+
+
+def test_pressing_resume_is_no_refusal(web, run_out):
+    run_out(run="r")
+    for _ in range(3):
+        act(web, "resume")
+    assert open_cards()[0].state.refusals == 1
+
+
+def test_a_run_that_waits_for_an_owner_gives_its_reason_as_it_is_now(web, agent):
+    set_limit("role writer day", 2, resume="manual")
+    agent.spend(2, role="writer", run="r")
+    agent.ask(4, role="writer", run="r")
+    set_limit("role writer day", 5)
+    assert "$2.00 spent of $5.00" in text_of(web.get("/runs/r"))
+    set_limit("role writer day", 6)
+    assert "have room again. It goes on when an owner resumes it." in text_of(web.get("/"))
+    assert the_run("r").state == "paused"
+
+
+def test_a_run_is_said_to_be_released_only_until_it_takes_that_turn(web, agent, run_out):
+    run_out(run="r")
+    assert "It is released for one turn" in act(web, "release")
+    agent.spend(1, role="writer", run="r")
+    assert "is released" not in text_of(web.get("/runs/r"))
+
+
+def test_an_action_for_all_leaves_out_a_run_that_the_owner_has_not_seen(web, agent, clock):
+    as_owner(freezes.freeze, "role", "looper")
+    for number in range(3):
+        agent.ask(role="looper", run=f"r{number}")
+    page = web.get("/")
+    clock("2026-03-09T12:01Z")
+    agent.ask(role="looper", run="late")
+    seen = {name: value_of(page, name) for name in ("cause", "latest")}
+    for action, result in (("resume", "The runs stay paused"), ("cancel", "Cancelled 3 runs.")):
+        assert result in text_of(web.post("/paused-runs", {"action": action, **seen}, follow=True))
+    assert (the_run("r2").state, the_run("late").state) == ("cancelled", "paused")
+
+
+@pytest.mark.parametrize("lines", [300, 3000])
+def test_a_saved_step_is_read_whole_as_text_and_downloaded(web, agent, lines):
+    draft = "".join(f"Line {number}, é\n" for number in range(lines))
+    agent.spend(1, run="r")
+    agent.do(agent_actions.save_step, "r", "draft", json.dumps(draft), None)
+    page = web.get("/runs/r").text
+    whole = re.search(r"/runs/r/saved/\d+", page)[0]
+    assert (draft in page) == (lines == 300)
+    assert draft in web.get(whole).text
+    assert web.get(f"{whole}?download").text == draft
+
+
+@pytest.mark.parametrize("query", ["id=REPORT", "scenario=ОБЗ", "scenario=Обзор&id=port-7"])
+def test_runs_are_found_by_part_of_a_name_in_any_case(web, agent, query):
+    agent.spend(1, scenario="Обзор", run="report-7")
+    agent.spend(1, scenario="other", run="job-8")
+    assert walk(web, f"/runs?{query}", r"\w+-(\d)") == ["7"]
