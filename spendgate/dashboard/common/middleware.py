@@ -62,7 +62,8 @@ class Frame(LoginRequiredMiddleware):
             if to_sign_in := super().process_view(request, view, args, kwargs):
                 # The page's script says that the sign-in has expired, and keeps what was typed.
                 return HttpResponse(status=401) if "HX-Request" in request.headers else to_sign_in
-            return _run(request, partial(view, request, *args, **kwargs))
+            needs_sign_in = getattr(view, "login_required", True)
+            return _run(request, partial(view, request, *args, **kwargs), needs_sign_in)
         except Rejected as error:
             return errors.rejected(error)
         except DATABASE_AWAY as error:
@@ -81,9 +82,14 @@ class Frame(LoginRequiredMiddleware):
         return response
 
 
-def _run(request: HttpRequest, view: Callable[[], HttpResponse]) -> HttpResponse:
-    """A page shows one moment of the database, so a GET must not write. A form counts once."""
-    if request.method in ("GET", "HEAD"):
+def _run(
+    request: HttpRequest, view: Callable[[], HttpResponse], needs_sign_in: bool
+) -> HttpResponse:
+    """A form counts once. A page shows one moment of the database, so a GET must not write.
+
+    Only a page that needs no sign-in may, such as the demo's link, which signs its visitor in.
+    """
+    if needs_sign_in and request.method in ("GET", "HEAD"):
         with one_moment() as tx:
             timezone.activate(tx.calendar.zone)
             return view()
