@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from budgets.approvals import lifecycle
 from budgets.models import Incident, PendingSpend, Run
+from budgets.rules.labels import SESSION_IDLE
 from budgets.runs import states
 from budgets.runs.resuming import ROOM_AGAIN, review
 from budgets.store.transaction import Transaction, catch_up, locked, read
@@ -26,6 +27,9 @@ def sweep() -> None:
             for incident in tx.incidents.select(_expired_incidents(tx.now)):
                 outcome = "Nobody answered before the window ended."
                 lifecycle.close(tx, incident, Incident.Status.EXPIRED, outcome)
+            for incident in tx.incidents.select(_incidents_of_ended_sessions(tx.now)):
+                outcome = "Nobody answered, and the session has not asked again for a day."
+                lifecycle.close(tx, incident, Incident.Status.EXPIRED, outcome)
             for run in tx.runs.select(_abandoned_runs(tx.now)):
                 states.make_ready(tx, run, "its runner has gone silent")
             tx.flush()
@@ -41,15 +45,23 @@ def _roll_up_if_due() -> None:
 
 
 def _has_work(tx: Transaction) -> bool:
+    incidents = (_expired_incidents, _incidents_of_ended_sessions)
     due = (
         find(tx.now).exists()
-        for find in (expiry.due, busy_budgets.due, _expired_incidents, _abandoned_runs)
+        for find in (expiry.due, busy_budgets.due, *incidents, _abandoned_runs)
     )
     return tx.brain.review_due or bool(tx.calendar.unstored) or any(due)
 
 
 def _expired_incidents(now: datetime) -> QuerySet[Incident]:
     return Incident.objects.filter(status=Incident.Status.PENDING, period_end__lte=now - CARD_GRACE)
+
+
+def _incidents_of_ended_sessions(now: datetime) -> QuerySet[Incident]:
+    """A total never refills, so these would wait for good. A run does wait, and keeps its card."""
+    pending = Incident.objects.filter(status=Incident.Status.PENDING, period_end=None, need__run="")
+    of_sessions = pending.filter(scope="label", name__startswith="session=")
+    return of_sessions.filter(refused_at__lte=now - SESSION_IDLE)
 
 
 def _abandoned_runs(now: datetime) -> QuerySet[Run]:

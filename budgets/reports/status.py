@@ -12,14 +12,15 @@ from budgets.accounting.balances import (
     counter_key,
     counter_of,
     limits_of,
+    total_subject,
 )
 from budgets.approvals import incidents
 from budgets.models import Counter, Key, Run, Total
 from budgets.models.ledger import FOREVER
 from budgets.rules.amounts import to_text
 from budgets.rules.errors import Invalid
-from budgets.rules.labels import label_id
-from budgets.rules.limits import default_name
+from budgets.rules.labels import SESSION_IDLE, label_id
+from budgets.rules.limits import Budget, default_name
 from budgets.rules.verdict import Balance
 from budgets.rules.windows import WINDOWS
 from budgets.store.transaction import Transaction, catch_up
@@ -38,9 +39,22 @@ def names(tx: Transaction, scope: str) -> list[str]:
         return sorted({*seen, *named} - {""})
     for label in named & tx.config.limited_labels:
         latest = Total.objects.filter(scope=label, last_at__isnull=False).order_by("-last_at")
+        if label == "session":
+            # One that is over would stay in every list, as full as it was.
+            latest = latest.filter(last_at__gt=tx.now - SESSION_IDLE)
         values = latest.values_list("name", flat=True)[:RECENT_VALUES]
         named.update(label_id(label, value) for value in values)
     return sorted(named - tx.config.limited_labels)
+
+
+def is_known(tx: Transaction, scope: str, name: str) -> bool:
+    """Whether any work has had this name, or it has a limit, or is frozen."""
+    if scope != "label":
+        return name in names(tx, scope)
+    if any(slot[:2] == (scope, name) for slot in (*tx.config.limits, *tx.rules.frozen)):
+        return True
+    subject = total_subject(Budget(scope, name, "total"))
+    return tx.total(Total.key_of(FOREVER, *subject)).first_at is not None
 
 
 def subjects(

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 
 from budgets.rules.errors import Invalid, at_field
 from budgets.rules.names import clean_name
@@ -17,6 +18,8 @@ MAX_LABEL_ID = MAX_LABEL_NAME + len("=") + MAX_LABEL_VALUE
 PER_TURN = ("key", "provider", "model")
 # The gateway adds these for a coding agent. They do not count either, so they never refuse a call.
 DETECTED = ("session", "project")
+# Nobody says when a session is over. It counts as over once it has been silent for this long.
+SESSION_IDLE = timedelta(days=1)
 # Totals are kept under a label's name, and these names are taken.
 RESERVED = ("brain", "role", "scenario", "run", "label")
 

@@ -15,6 +15,7 @@ from spendgate_client._runs import AsyncRun, Run
 from spendgate_client._scenarios import AsyncRunnable, Runnable, Scenario
 from spendgate_client._turns import DEFAULT_TTL
 
+Labels = dict[str, str]
 T = TypeVar("T", covariant=True)
 R = TypeVar("R")
 # What a skipped call returns: None with `skip_if_stopped`, and otherwise Never.
@@ -55,6 +56,7 @@ class _AgentBase:
             options.skip_if_stopped,
             options.ttl,
             options.wait,
+            options.labels,
         )
 
     @property
@@ -63,39 +65,59 @@ class _AgentBase:
         self._gate = self._gate or (AsyncSpendgate() if self._is_async else Spendgate())
         return self._gate._connection
 
-    async def _submit(self, input: Any, budget_usd: Amount | None, id: str | None) -> str:
-        run = await self._scenario.create_run(self._connection, input, budget_usd, id, submit=True)
+    async def _submit(
+        self, input: Any, budget_usd: Amount | None, id: str | None, labels: Labels | None
+    ) -> str:
+        run = await self._scenario.create_run(
+            self._connection, input, budget_usd, id, labels, submit=True
+        )
         return str(run["id"])
 
 
 class Agent(_AgentBase, Runnable, Generic[T]):
     _is_async = False
 
-    def __call__(self, input: Any = None, *, budget_usd: Amount | None = None) -> T:
+    def __call__(
+        self, input: Any = None, *, budget_usd: Amount | None = None, labels: Labels | None = None
+    ) -> T:
         """Start a new run here, and return its result. Raises WorkloadPaused."""
-        result: T = run_blocking(_runner.start(self._connection, self._scenario, input, budget_usd))
+        result: T = run_blocking(
+            _runner.start(self._connection, self._scenario, input, budget_usd, labels)
+        )
         return result
 
     def submit(
-        self, input: Any = None, *, budget_usd: Amount | None = None, id: str | None = None
+        self,
+        input: Any = None,
+        *,
+        budget_usd: Amount | None = None,
+        id: str | None = None,
+        labels: Labels | None = None,
     ) -> str:
         """Leave a new run for a runner to start, and return its id."""
-        return run_blocking(self._submit(input, budget_usd, id))
+        return run_blocking(self._submit(input, budget_usd, id, labels))
 
 
 class AsyncAgent(_AgentBase, AsyncRunnable, Generic[T]):
     _is_async = True
 
-    async def __call__(self, input: Any = None, *, budget_usd: Amount | None = None) -> T:
+    async def __call__(
+        self, input: Any = None, *, budget_usd: Amount | None = None, labels: Labels | None = None
+    ) -> T:
         """Start a new run here, and return its result. Raises WorkloadPaused."""
-        result: T = await _runner.start(self._connection, self._scenario, input, budget_usd)
+        result: T = await _runner.start(self._connection, self._scenario, input, budget_usd, labels)
         return result
 
     async def submit(
-        self, input: Any = None, *, budget_usd: Amount | None = None, id: str | None = None
+        self,
+        input: Any = None,
+        *,
+        budget_usd: Amount | None = None,
+        id: str | None = None,
+        labels: Labels | None = None,
     ) -> str:
         """Leave a new run for a runner to start, and return its id."""
-        return await self._submit(input, budget_usd, id)
+        return await self._submit(input, budget_usd, id, labels)
 
 
 @dataclass(frozen=True)
@@ -106,6 +128,7 @@ class _Decorator(Generic[Skipped]):
     skip_if_stopped: bool
     ttl: int
     wait: float | None
+    labels: Labels | None
     gate: Spendgate | AsyncSpendgate | None
 
     @overload
@@ -129,6 +152,7 @@ def agent(
     skip_if_stopped: Literal[False] = ...,
     ttl: int = ...,
     wait: float | None = ...,
+    labels: Labels | None = ...,
     gate: Spendgate | AsyncSpendgate | None = ...,
 ) -> _Decorator[Never]: ...
 
@@ -142,6 +166,7 @@ def agent(
     skip_if_stopped: bool,
     ttl: int = ...,
     wait: float | None = ...,
+    labels: Labels | None = ...,
     gate: Spendgate | AsyncSpendgate | None = ...,
 ) -> _Decorator[None]: ...
 
@@ -154,10 +179,11 @@ def agent(
     skip_if_stopped: bool = False,
     ttl: int = DEFAULT_TTL,
     wait: float | None = None,
+    labels: Labels | None = None,
     gate: Spendgate | AsyncSpendgate | None = None,
 ) -> _Decorator[Any]:
     """Make each call of `function(run)` or `function(run, input)` a run of the scenario `name`."""
-    return _Decorator(name, budget_usd, role, skip_if_stopped, ttl, wait, gate)
+    return _Decorator(name, budget_usd, role, skip_if_stopped, ttl, wait, labels, gate)
 
 
 def _can_call(function: Callable[..., Any], *arguments: object) -> bool:

@@ -53,6 +53,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     add("--role", metavar="R", help="the role that it runs as")
     add("--scenario", metavar="S", help="the scenario that it belongs to")
     add("--run", metavar="ID", help="the run that it belongs to")
+    label_help = "a label for it and for its model calls; repeatable"
+    add("--label", metavar="NAME=VALUE", action="append", default=[], help=label_help)
     add("--reserve", metavar="USD", help="set this aside, and charge it if no cost is reported")
     add("--wait", metavar="SECONDS", type=float, help="wait this long for a refusal to lift")
     add("--subscription", action=flag, help="a subscription pays for it, not an API key")
@@ -64,6 +66,12 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         del options.command[0]
     if not options.command:
         parser.error("give a command after --")
+    options.labels = {}
+    for label in options.label:
+        name, has_value, value = label.partition("=")
+        if not has_value or name in options.labels:
+            parser.error("give each --label once, with a name and a value, as in customer=acme")
+        options.labels[name] = value
     return options
 
 
@@ -84,6 +92,7 @@ def _execute(options: argparse.Namespace) -> int:
         _wiring.point_at_gateway(env, gate._connection.http)
     on_gateway = _wiring.providers_on_gateway(gate._connection.http, env, options.command)
     names = {name: getattr(options, name) for name in ("role", "scenario", "run")}
+    names["labels"] = options.labels or None
     unit = "usd_list" if options.subscription else "usd"
     reserve = {} if options.reserve is None else {unit: options.reserve.removeprefix("$")}
 

@@ -58,8 +58,13 @@ class SdkArguments(TypedDict):
 
 def gateway_headers(names: Mapping[str, object]) -> dict[str, str]:
     given = {name: value for name, value in names.items() if value is not None}
-    texts = {n: str(v).lower() if isinstance(v, bool) else str(v) for n, v in given.items()}
-    return {f"X-Spendgate-{name.title()}": escaped(text) for name, text in texts.items()}
+    return {f"X-Spendgate-{name.title()}": _header_text(value) for name, value in given.items()}
+
+
+def _header_text(value: object) -> str:
+    if isinstance(value, Mapping):
+        return ",".join(f"{escaped(name)}={_header_text(text)}" for name, text in value.items())
+    return str(value).lower() if isinstance(value, bool) else escaped(str(value))
 
 
 def sdk_arguments(http: Http, provider: str, names: Mapping[str, object]) -> SdkArguments:

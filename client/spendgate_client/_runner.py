@@ -24,8 +24,14 @@ class Stop(Protocol):
     def is_set(self) -> bool: ...
 
 
-async def start(connection: Connection, scenario: Scenario, input: Any, cap: Amount | None) -> Any:
-    created = await scenario.create_run(connection, input, cap, None, ttl=scenario.ttl)
+async def start(
+    connection: Connection,
+    scenario: Scenario,
+    input: Any,
+    cap: Amount | None,
+    labels: dict[str, str] | None,
+) -> Any:
+    created = await scenario.create_run(connection, input, cap, None, labels, ttl=scenario.ttl)
     return await _execute(connection, scenario, created)
 
 

@@ -27,6 +27,7 @@ class Scenario:
     skip_if_stopped: bool
     ttl: int
     wait: float | None
+    labels: dict[str, str] | None = None
     schedules: tuple[Schedule, ...] = ()
 
     async def create_run(
@@ -35,15 +36,17 @@ class Scenario:
         input: Any,
         budget_usd: Amount | None,
         id: str | None,
+        labels: dict[str, str] | None = None,
         **more_fields: Any,
     ) -> Json:
-        """`budget_usd` replaces the scenario's own cap."""
+        """`budget_usd` replaces the scenario's own cap, and `labels` add to its own."""
         to_json(input, "input")
         fields = {
             "id": id or new_id(),
             "scenario": self.name,
             "input": input,
             "budget_usd": to_text(self.budget_usd if budget_usd is None else budget_usd),
+            "labels": {**(self.labels or {}), **(labels or {})} or None,
             "skip_if_stopped": self.skip_if_stopped,
             **more_fields,
         }

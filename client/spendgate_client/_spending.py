@@ -19,6 +19,7 @@ class GatewayOptions(TypedDict, total=False):
     scenario: str | None
     run: str | None
     parent: str | None
+    labels: dict[str, str] | None
     attended: bool
     wait: float | None
 
@@ -29,6 +30,7 @@ class UsageOptions(CostOptions, total=False):
     scenario: str | None
     run: str | None
     kind: str | None
+    labels: dict[str, str] | None
 
 
 class AsyncSpending:

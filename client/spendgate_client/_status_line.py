@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from decimal import ROUND_DOWN, Decimal
+from pathlib import Path
 from urllib.parse import unquote
 
 from spendgate_client._errors import SpendgateError, Unavailable
@@ -34,7 +35,7 @@ def main() -> None:
         description="Print what is left to spend, for the statusLine of Claude Code's settings.",
     ).parse_args()
     try:
-        line = describe(_own_budgets(os.environ, _session_id()))
+        line = describe(_own_budgets(os.environ, _described_session()))
     except Unavailable:
         line = "cannot reach the server"
     except SpendgateError as error:
@@ -60,15 +61,18 @@ def describe(budgets: list[Json]) -> str:
     return _what_is_left(min(by_unit.values(), key=_share_left))
 
 
-def _session_id() -> str | None:
+def _described_session() -> Json:
     """Claude Code describes its session on standard input. A person who tries this does not."""
+    names: Json = {}
     if not sys.stdin.isatty():
         with suppress(ValueError, TypeError, KeyError):
-            return str(json.load(sys.stdin)["session_id"])
-    return None
+            described = json.load(sys.stdin)
+            names["session"] = str(described["session_id"])
+            names["project"] = Path(described["workspace"]["project_dir"]).name or None
+    return names
 
 
-def _own_budgets(env: Mapping[str, str], session: str | None) -> list[Json]:
+def _own_budgets(env: Mapping[str, str], session: Json) -> list[Json]:
     """Ask about the server, key and names that Claude Code's own calls use."""
     headers = _custom_headers(env)
     gateway = GATEWAY_URL.fullmatch(env.get("ANTHROPIC_BASE_URL", ""))
@@ -76,7 +80,9 @@ def _own_budgets(env: Mapping[str, str], session: str | None) -> list[Json]:
     # Those variables may hold a provider's credential, which must not be sent here.
     key = next((key for key in keys if key and key.startswith("sg_")), None)
     http = Http(gateway[1] if gateway and key else None, key, TIMEOUT_SECONDS)
-    names = {name: headers.get(name) for name in ("role", "scenario", "run")} | {"session": session}
+    names = session | {n: unquote(headers[n]) for n in ("role", "scenario", "run") if n in headers}
+    labels = headers.get("labels", "").split(",")
+    names["label"] = [unquote(label) for label in labels if label.strip()]
     budgets: list[Json] = http.send(Request("/status/own", names, "GET"))["budgets"]
     return budgets
 
@@ -86,7 +92,7 @@ def _custom_headers(env: Mapping[str, str]) -> dict[str, str]:
     found = re.findall(
         r"(?im)^\s*x-spendgate-(\w+)\s*:(.*)$", env.get("ANTHROPIC_CUSTOM_HEADERS", "")
     )
-    return {name.lower(): unquote(value.strip()) for name, value in found}
+    return {name.lower(): value.strip() for name, value in found}
 
 
 def _left(budget: Json) -> Decimal:

@@ -23,6 +23,7 @@ class TurnOptions(TypedDict, total=False):
     run: str | None
     parent: str | None
     kind: str | None
+    labels: dict[str, str] | None
     attended: bool
     attempt: str | None
     reserve: Amount | Mapping[str, Amount] | None
@@ -40,6 +41,9 @@ class AsyncTurn:
         self._connection = connection
         self._reserved: dict[str, str] = turn["reserve"]
         self._names = {name: turn.get(name) for name in ("role", "scenario", "run", "kind")}
+        # The server answers with the key's name among them, and takes it from no caller.
+        labels = {n: value for n, value in (turn.get("labels") or {}).items() if n != "key"}
+        self._names["labels"] = labels or None
         self._is_admitted = is_admitted
         self._is_open = True
 

@@ -28,20 +28,21 @@ MENU = {
     "status": "Where the money stands",
     "raise": "Raise a budget for this window",
     "runs": "Paused and running runs",
-    "freeze": "Stop the brain, a scenario or a role",
+    "freeze": "Stop the brain, a scenario, a role or a label",
     "unfreeze": "Lift a freeze",
     "help": "How to use these",
 }
 RAISE_EXAMPLES = """/raise brain day 75
 /raise role writer week +10
 /raise scenario news day 2m tokens
+/raise label customer=acme month 300
 /raise run RUN 5"""
 HELP = f"""Spendgate
 Answer a card with its buttons, or with an amount: 75, 75.50, 2k, or +10 to add ten.
 
 /status, or /status role writer: where the money stands.
 /runs, or /runs RUN: paused and running runs, with what you can do.
-/freeze and /unfreeze: choose from a list, or add brain, role NAME or scenario NAME.
+/freeze and /unfreeze: choose one, or add brain, role NAME, scenario NAME or label NAME=VALUE.
 /raise: choose from a list, or write it out:
 {RAISE_EXAMPLES}"""
 
@@ -113,7 +114,8 @@ def _freeze(tx: Transaction, words: str) -> Response:
     if words:
         scope, name = _scope_in(words)
         # A slip of the thumb would freeze a name that nothing uses, while the loop runs on.
-        if name and name not in (known := status.names(tx, scope)):
+        if name and not status.is_known(tx, scope, name):
+            known = status.names(tx, scope)
             hint = suggestion(name, known) if 0 < len(known) <= 50 else "See /freeze."
             raise Rejected("not_found", f'Nothing was frozen: no {scope} is named "{name}". {hint}')
         return Order(["freeze", scope, name])

@@ -1,5 +1,7 @@
 """Which events owners are told of. This runs under the lock, and only writes deliveries."""
 
+from typing import Any
+
 from django.db.models import QuerySet
 
 from budgets.models import Event
@@ -67,7 +69,7 @@ def _announce(outbox: Outbox, events: list[Event]) -> None:
         data = event.data
         if event.type == Type.CARD_OPENED:
             cards.append(queueing.card_for(outbox, event.card, is_urgent=data["scope"] == "brain"))
-        elif event.type == Type.BUDGET_WARNING and data["window"] not in RUN_WINDOWS:
+        elif event.type == Type.BUDGET_WARNING and not _is_short_lived(data):
             budget = [data["scope"], data["id"] or "", data["window"], data["unit"]]
             warned.append({"summary": event.summary, "budget": budget})
         elif event.type in NOTICES:
@@ -79,6 +81,12 @@ def _announce(outbox: Outbox, events: list[Event]) -> None:
     Delivery.objects.bulk_create(cards)
     if noticed:
         outbox.delivery_set.create(kind=Kind.NOTICE, body={"all": noticed})
+
+
+def _is_short_lived(budget: dict[str, Any]) -> bool:
+    """Runs and sessions are too many to warn of. One that runs out still gets its card."""
+    is_session = budget["scope"] == "label" and budget["id"].startswith("session=")
+    return is_session or budget["window"] in RUN_WINDOWS
 
 
 def _show_outcomes(card_ids: list[str]) -> None:

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from budgets.models import Incident
 from hitl.channels.registry import CHANNELS
 from hitl.models import Card, Delivery, Outbox
 from hitl.outbox import deliveries, queueing
@@ -17,26 +18,50 @@ Kind, Priority = Delivery.Kind, Delivery.Priority
 MOST_CARDS = 5
 MOST_WARNINGS = 2
 SUMMARY_EDIT_DELAY = timedelta(seconds=3)
+# One limit on a label can stop any number of its values, so their cards are gathered for longer.
+LABEL_SPAN = timedelta(minutes=10)
 
 
 def fold_card(delivery: Delivery) -> bool:
-    """In a flood, leave this card and those behind it to a summary. Returns whether it did."""
+    """In a flood, leave this card, and any behind it, to a summary. Returns whether it did."""
     outbox, ordinary = delivery.outbox, {"kind": Kind.CARD, "priority": Priority.NORMAL}
     if delivery.priority == Priority.FIRST:
         return False
-    if _sent_lately(outbox).filter(**ordinary).count() < MOST_CARDS:
+    waiting = deliveries.waiting(outbox).filter(**ordinary)
+    if _sent_lately(outbox).filter(**ordinary).count() >= MOST_CARDS:
+        _fold(outbox, waiting, CHANNELS[outbox.channel].flood_span)
+    elif _follows_a_card_of_its_label(delivery):
+        _fold(outbox, waiting.filter(id=delivery.id), LABEL_SPAN)
+    else:
         return False
-    channel = CHANNELS[outbox.channel]
-    with transaction.atomic():
-        deliveries.waiting(outbox).filter(**ordinary).update(state=State.FOLDED)
-        latest = _sent_lately(outbox).filter(kind=Kind.SUMMARY).order_by("sent_at").last()
-        if latest and channel.is_chat:
-            refresh_summary(outbox)
-        elif not deliveries.waiting(outbox).filter(kind=Kind.SUMMARY).exists():
-            # Where a summary cannot be edited, the next one waits for the end of the span.
-            due = latest.sent_at + channel.flood_span if latest and latest.sent_at else None
-            outbox.delivery_set.create(kind=Kind.SUMMARY, due_at=due or timezone.now())
     return True
+
+
+def _follows_a_card_of_its_label(delivery: Delivery) -> bool:
+    """Whether a recent card about the same label, such as another session's, is unanswered."""
+    incident = delivery.card.incident if delivery.card else None
+    if incident is None or incident.scope != "label":
+        return False
+    return (
+        _sent_within(delivery.outbox, LABEL_SPAN)
+        .filter(kind=Kind.CARD, card__stop__scope="label")
+        .filter(card__stop__name__startswith=f"{incident.budget.slot.default.name}=")
+        .filter(card__stop__status=Incident.Status.PENDING)
+        .exists()
+    )
+
+
+@transaction.atomic
+def _fold(outbox: Outbox, cards: QuerySet[Delivery], span: timedelta) -> None:
+    """Leave these cards to the one summary that is sent within `span`."""
+    cards.update(state=State.FOLDED)
+    latest = _sent_within(outbox, span).filter(kind=Kind.SUMMARY).order_by("sent_at").last()
+    if latest and CHANNELS[outbox.channel].is_chat:
+        refresh_summary(outbox)
+    elif not deliveries.waiting(outbox).filter(kind=Kind.SUMMARY).exists():
+        # Where a summary cannot be edited, the next one waits for the end of the span.
+        due = latest.sent_at + span if latest and latest.sent_at else timezone.now()
+        outbox.delivery_set.create(kind=Kind.SUMMARY, due_at=due)
 
 
 def unsent_cards(outbox: Outbox) -> list[Card]:
@@ -74,5 +99,8 @@ def gather(delivery: Delivery) -> bool:
 
 
 def _sent_lately(outbox: Outbox) -> QuerySet[Delivery]:
-    span = CHANNELS[outbox.channel].flood_span
+    return _sent_within(outbox, CHANNELS[outbox.channel].flood_span)
+
+
+def _sent_within(outbox: Outbox, span: timedelta) -> QuerySet[Delivery]:
     return outbox.delivery_set.filter(sent_at__gt=timezone.now() - span)

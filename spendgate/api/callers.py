@@ -9,7 +9,7 @@ from budgets import keys
 from budgets.models import Turn
 from budgets.reports import status, whose
 from budgets.rules.errors import at_field
-from budgets.rules.labels import clean_label_pairs, label_id
+from budgets.rules.labels import DETECTED, clean_label_pairs, label_id
 from budgets.rules.limits import Budget
 from budgets.store.transaction import Transaction
 from budgets.turns import placement, settlement
@@ -26,6 +26,7 @@ class OwnStatusQuery(Body):
     scenario: Name | None = None
     run: Id | None = None
     session: LabelValue | None = None
+    project: LabelValue | None = None
     label: list[str] = Field([], description='Such as "customer=acme". It may be repeated.')
 
 
@@ -59,8 +60,8 @@ async def get_own_status(key: Agent, query: Annotated[OwnStatusQuery, Query()]) 
                 subjects.append(("scenario", scenario, run.id))
         if scenario and (not key.sees_own or scenario == key.scenario):
             subjects.append(("scenario", scenario, ""))
-        session = {"session": query.session} if query.session else {}
-        inherited = session | (run.labels if run else {})
+        detected = query.model_dump(include=set(DETECTED), exclude_none=True)
+        inherited = detected | (run.labels if run else {})
         for label in placement.labels_of(key, given, inherited).items():
             if keys.may_see_label(key, label_id(*label)):
                 subjects.append(("label", label_id(*label), ""))

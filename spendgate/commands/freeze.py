@@ -14,10 +14,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     scope, name = clean_scope(options.scope, options.id)
-    known = status.names(read(), scope)
+    is_known, known = status.is_known(read(), scope, name), status.names(read(), scope)
     with locked() as tx:
         is_new = freezes.freeze(tx, operator(), scope, name)
     print(f"The {subject(scope, name)} is {'now' if is_new else 'already'} frozen.")
-    if name and name not in known:
+    if name and not is_known:
         hint = suggestion(name, known) if known else ""
         print(f"No {scope} of that name has been seen yet. {hint[:200]}".strip())

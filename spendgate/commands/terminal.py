@@ -22,7 +22,8 @@ def operator() -> Actor:
 
 def add_scope(parser: ArgumentParser) -> None:
     parser.add_argument("scope", metavar="SCOPE", help=", ".join(SCOPES))
-    parser.add_argument("id", metavar="ID", nargs="?", default="", help="which scenario or role")
+    id_help = "which scenario or role, or a label such as customer=acme"
+    parser.add_argument("id", metavar="ID", nargs="?", default="", help=id_help)
 
 
 def counted(count: int, noun: str) -> str:

@@ -64,7 +64,7 @@ async def _status(key: Key, given: StatusIn) -> dict[str, Any]:
             "you": {
                 "roles": keys.own_names(key, "role"),
                 "scenario": key.scenario or None,
-                "labels": key.labels,
+                **({"labels": key.labels} if key.labels else {}),
                 "may_tighten": key.may_tighten,
             },
             "frozen": [subject(*each) for each in sorted(frozen)],

@@ -10,7 +10,7 @@ from tests.support.installation import NOWHERE
 @pytest.fixture
 def status_line(env):
     def run(**more):
-        given = b'{"session_id": "s1"}'
+        given = b'{"session_id": "s1", "workspace": {"project_dir": "/src/shop"}}'
         done = subprocess.run(
             ["spendgate-statusline"], env=env | more, input=given, capture_output=True
         )
@@ -39,6 +39,14 @@ def test_it_shows_the_limit_of_this_session(status_line, agent):
     agent.spend("0.5", labels={"session": "s1"})
     agent.spend("1.5", labels={"session": "s2"})
     assert status_line() == "$1.50 of $2.00 left in all (this session)"
+
+
+def test_it_shows_the_limits_of_its_project_and_of_its_own_labels(status_line):
+    set_limit("label project day", 9)
+    set_limit("label customer day", 3)
+    assert status_line() == "$9.00 of $9.00 left today (project=shop)"
+    labelled = status_line(ANTHROPIC_CUSTOM_HEADERS="X-Spendgate-Labels: customer=A%2C B,team=web")
+    assert labelled == "$3.00 of $3.00 left today (customer=A, B)"
 
 
 def test_it_says_why_the_work_has_stopped(status_line, agent, owner):

@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from budgets.maintenance import retention
-from budgets.reports import status
+from budgets.reports import aggregates, status
 from budgets.rules import wording
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import read_typed, to_text
@@ -20,7 +20,7 @@ from budgets.rules.errors import Invalid, at_field
 from budgets.rules.limit_diff import INHERIT, Change
 from budgets.rules.limits import CHOICES, SCOPES, Config, Limit, Slot, clean_slot
 from budgets.rules.windows import WINDOWS, clean_zone, zone_names
-from budgets.store.transaction import locked, read
+from budgets.store.transaction import Transaction, catch_up, locked, read
 from spendgate.dashboard.common import paging
 from spendgate.dashboard.common.access import change, owners_only
 from spendgate.dashboard.settings import unit_warnings
@@ -56,7 +56,10 @@ class LimitForm(forms.Form):
     id = forms.CharField(
         label="Name",
         required=False,
-        help_text="Empty for the brain, or for the default that each one gets.",
+        help_text=(
+            "Empty for the brain, or for the default that each one gets. "
+            "A label is customer=acme for one value, or session for each of its values."
+        ),
         widget=_suggesting("names"),
     )
     window = forms.ChoiceField(
@@ -161,7 +164,7 @@ def edit_limit(request: HttpRequest, actor: Actor) -> HttpResponse:
     is_complete = asked.get("amount") or "remove" in asked
     reported = unit_warnings.reported_units(tx)
     form = LimitForm(reported, request.POST or (values if is_complete else None), initial=values)
-    names = [] if slot else [*status.names(tx, "role"), *status.names(tx, "scenario")]
+    names = [] if slot else _suggested_names(tx)
     context: dict[str, Any] = {"slot": slot, "names": names[:MOST_SUGGESTED], "tab": "settings"}
     context["is_set"] = slot in tx.config.limits
     if form.is_valid() and form.cleaned_data["kind"] == "amount":
@@ -187,6 +190,11 @@ def set_retention(request: HttpRequest, actor: Actor) -> str:
     return f"Rows are kept for {days:,} {'day' if days == 1 else 'days'}."
 
 
+def _suggested_names(tx: Transaction) -> list[str]:
+    catch_up()
+    return [*aggregates.label_names(), *status.names(tx, "role"), *status.names(tx, "scenario")]
+
+
 def _present(config: Config, slot: Slot | None) -> dict[str, str]:
     """The form's values for the limit that applies now."""
     applies = config.lookup(slot) if slot else None
@@ -200,4 +208,5 @@ def _present(config: Config, slot: Slot | None) -> dict[str, str]:
 
 
 def _order(slot: Slot) -> tuple[object, ...]:
-    return bool(slot.name), SCOPES.index(slot.scope), slot.name, WINDOWS.index(slot.window)
+    is_for_one_name = slot.tier not in ("brain", "default")
+    return is_for_one_name, SCOPES.index(slot.scope), slot.name, WINDOWS.index(slot.window)
