@@ -42,7 +42,7 @@ def _spent(tx: Transaction, window: str) -> str:
 
 def _row(tx: Transaction, balance: Balance) -> list[str]:
     unit, limit, end = balance.budget.unit, balance.effective, balance.resets_at
-    notes = ["default"] * (balance.tier == "default")
+    notes = ["default"] if balance.tier == "default" else []
     if balance.raised:
         notes.append(f"raised by {show(balance.raised, unit)}")
     if incident := incidents.current(tx, balance):

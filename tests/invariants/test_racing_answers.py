@@ -96,7 +96,7 @@ def test_two_owners_on_two_servers(servers, agent, owner, hashed_password):
 
 def test_the_dashboard_against_telegram(servers, agent, owner, telegram):
     def on_telegram(card):
-        told = telegram.tap(message, "×2")
+        told = telegram.send_tap(message, button)
         assert told.startswith("Raised from") or "Decided by owner on the dashboard" in told
         return told.startswith("Raised from")
 
@@ -104,6 +104,8 @@ def test_the_dashboard_against_telegram(servers, agent, owner, telegram):
     for number, head_start in enumerate(HEAD_STARTS):
         card = run_out(agent, f"tapped{number}")
         message = telegram.wait_for(card.name)
+        # A phone still shows the button for a moment after the card has been decided.
+        button = message.data("×2")
         half = on_the_dashboard(servers[number % 2], owner, "half")
         check_one_wins(card, head_start, half, on_telegram)
         eventually(lambda message=message: "Raised from $10.00" in message.text)

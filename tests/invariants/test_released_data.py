@@ -31,6 +31,17 @@ from django.db.migrations.executor import MigrationExecutor
 MigrationExecutor(connection).migrate([("budgets", "0001_initial"), ("hitl", "0001_initial")])
 """
 
+CORRECT_AN_OLD_ROW = f"""
+import django, time_machine; django.setup()
+from budgets.controls import corrections
+from budgets.models import Entry
+from tests.invariants.released_data.figures import at
+from tests.support.cast import as_owner, budget
+time_machine.travel(at("{MADE_AT}")).start()
+as_owner(corrections.correct, Entry.objects.get(report="mistake").id, 50 * 10**9, "")
+print(budget("role narrator month")["spent"], budget("brain month")["spent"])
+"""
+
 
 def run_python(installation, *arguments):
     env = installation.env | {"DJANGO_SETTINGS_MODULE": "spendgate.settings"}
@@ -83,6 +94,9 @@ def test_every_figure_is_what_the_release_reported(released):
             found[section][name] = {field: found[section][name][field] for field in recorded}
     for section, recorded in FIGURES.items():
         assert found[section] == recorded, section
+
+    # The narrator's `from_now` limit began after that row, so it leaves the correction out too.
+    assert run_python(released, "-c", CORRECT_AN_OLD_ROW).split() == [b"1.00", b"60.45"]
 
 
 def spent(api, role, window="day"):
