@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 from random import Random
+from uuid import UUID
 
 from django.db import connection
 
@@ -15,19 +16,20 @@ from budgets.rules.amounts import ONE, to_amount
 from budgets.rules.costs import Cost
 from budgets.rules.limits import Budget, Limit, Slot
 from budgets.runs import states
-from budgets.store.transaction import locked, read
+from budgets.store.transaction import catch_up, locked, read
 from hitl.outbox.dispatch import dispatch
 from spendgate.demo.fleet import ROLES, SCENARIOS
 from spendgate.demo.history import DAYS
 from spendgate.demo.player import OWNER
 
 BATCH = 1000
+PROJECTS, CUSTOMERS = 200, 2000
 MODELS = sorted({role.model for role in ROLES.values()})
 JOBS = [*SCENARIOS, *(f"scenario-{number}" for number in range(15))]
 
 
 def add(runs, roles, turns=10):
-    """Each role works in two scenarios, and has a limit of its own beside the default."""
+    """Each role works in two scenarios, and has a limit of its own. Each run is a session."""
     names = [f"role-{number}" for number in range(roles)]
     own = {Slot("role", name, "month"): Limit(to_amount(50)) for name in names}
     with locked() as tx:
@@ -39,11 +41,12 @@ def add(runs, roles, turns=10):
         with locked() as tx:
             places = [_place(random, names, number) for number in numbers]
             for place, at in zip(places, times, strict=True):
-                ledger.want_rows(tx, place, at, _model(place))
+                ledger.want_rows(tx, place, at, place.labels["model"])
             for place, at in zip(places, times, strict=True):
                 tx.now, tx.periods = at, tx.calendar.at(at)
                 _run(tx, random, place, turns)
         _multiply(places[0].run, places[-1].run, turns)
+    catch_up()
     dispatch()
     if connection.vendor == "postgresql":
         # Autovacuum would have done this while the rows came in.
@@ -51,15 +54,20 @@ def add(runs, roles, turns=10):
 
 
 def _place(random, names, number):
-    """One run in ten is the demo's reviewer's, so that one role is far busier than the rest."""
-    role = random.randrange(len(names))
+    """One run in ten is the demo's reviewer's on its storefront, and one in 100 on its billing-api."""
+    index = random.randrange(len(names))
+    role, scenario = names[index], JOBS[(index + number % 2) % len(JOBS)]
+    project = f"project-{random.randrange(PROJECTS)}"
     if number % 10 == 0:
-        return Need("reviewer", "pr-review", f"bulk-{number:07}")
-    return Need(names[role], JOBS[(role + number % 2) % len(JOBS)], f"bulk-{number:07}")
-
-
-def _model(place):
-    return MODELS[sum(place.role.encode()) % len(MODELS)]
+        role, scenario, project = "reviewer", "pr-review", "storefront"
+    labels = {
+        "key": "fleet",
+        "model": MODELS[sum(role.encode()) % len(MODELS)],
+        "session": str(UUID(int=random.getrandbits(128), version=4)),
+        "project": "billing-api" if number % 100 == 1 else project,
+        "customer": f"customer-{random.randrange(CUSTOMERS)}",
+    }
+    return Need(role, scenario, f"bulk-{number:07}", labels=labels)
 
 
 def _run(tx, random, place, turns):
@@ -68,14 +76,15 @@ def _run(tx, random, place, turns):
     run.has_turns = True
     price, tokens = int(random.lognormvariate(16, 0.6)), random.randrange(500, 9000) * ONE
     whole = Cost(price * turns, units={"tokens": tokens * turns})
-    whole = replace(whole, model=_model(place), estimate=random.random() < 0.01)
+    whole = replace(whole, model=place.labels["model"], estimate=random.random() < 0.01)
     entry = ledger.post(tx, place, tx.now, whole, Entry.Source.TURN, turn=place.run)
     entry.usd, entry.usd_list, entry.units = price, price, {"tokens": tokens}
     flags = dict.fromkeys(("charge_on_expiry", "released", "took_input"), False)
     turn = Turn(place.run, tx.now, "settled", place.role, place.scenario, place.run, **flags)
-    tx.turns.save(turn).cost = entry.amounts
+    turn.cost, turn.labels = entry.amounts, place.labels
+    tx.turns.save(turn)
     counters.spend(tx, place, tx.now, {"turns": ONE * turns})
-    tx.note_spend(place, tx.now, {"turns": ONE * turns})
+    tx.note_spend(place, tx.now, {"turns": ONE * turns}, {"calls": turns - 1})
     if random.random() < 0.02:
         _cancelled_card(tx, place)
     # Some callers never end their runs.

@@ -1,21 +1,18 @@
 """Finds every page of the dashboard, and times it."""
 
 import time
-from statistics import median
 
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver, reverse
 
 from benchmarks.figures import Timing
 from budgets.models import Entry, Run
 from hitl.approvals import card_view
-
-REPEATS = 3
+from spendgate.demo import sessions
 
 # Pages that need a query, and the views of a page that read other rows.
 QUERIES = {
-    "budgets": ["", "?q=er", "?only=near"],
+    "budgets": ["", "?q=er", "?only=near", "?scope=label", "?q={session}"],
     "budget": [
         "?scope=brain&window=day",
         "?scope=brain&window=month",
@@ -24,10 +21,37 @@ QUERIES = {
         "?scope=role&id=reviewer&window=day&unit=turns",
         "?scope=scenario&id=pr-review&window=month",
         "?scope=scenario&window=run&run={run}",
+        "?scope=label&id=session%3D{session}&window=total",
+        "?scope=label&id=customer%3Dacme&window=month",
+        "?scope=label&id=project%3Dbilling-api&window=month",
+        "?scope=label&id=model%3Dclaude-opus-4-8&window=day",
     ],
     "scenario": ["?id=pr-review"],
-    "spend": ["", "?window=total", "?by=role"],
-    "ledger": ["", "?role=reviewer", "?show=subscription", "?show=corrections", "?run={run}"],
+    "sessions": ["", "?q={session}", "?q=a"],
+    "spend": [
+        "",
+        "?window=total",
+        "?by=role",
+        "?by=session",
+        "?role=reviewer",
+        "?label=project%3Dbilling-api",
+        "?label=project%3Dstorefront",
+        "?label=project%3Dbilling-api&label=key%3Dfleet&by=model",
+        "?label=session%3D{session}&window=total",
+    ],
+    "ledger": [
+        "",
+        "?role=reviewer",
+        "?role=REVIEW",
+        "?show=subscription",
+        "?show=corrections",
+        "?show=estimates",
+        "?run={run}",
+        "?sort=cost",
+        "?label=session%3D{session}",
+        "?label=project%3Dbilling-api",
+        "?label=key%3Dfleet",
+    ],
     "runs": ["", "?scenario=pr-review", "?state=completed"],
     "limit-edit": [
         "",
@@ -37,14 +61,24 @@ QUERIES = {
 }
 
 
+# What a page asks for next, when it has put off adding up very many rows. It has no bound.
+PUT_OFF = [
+    "/spend?label=project%3Dstorefront&all=1",
+    "/spend?label=key%3Dfleet&by=session&all=1",
+    "/ledger?all=1",
+    "/ledger?sort=cost&all=1",
+]
+
+
 def addresses(client):
     """Every route that shows an owner a page. A download is not a page."""
+    session = Entry.objects.filter(role=sessions.ROLE).earliest("at").labels["session"]
     run = Run.objects.filter(state=Run.State.PAUSED).first().id
     ids = {"run": run, "card": card_view.pending().first().id, "entry": Entry.objects.first().id}
     for route in _routes(get_resolver()):
         arguments = dict.fromkeys(route.pattern.converters, ids.get(route.name, 1))
         for query in QUERIES.get(route.name, [""]):
-            address = reverse(route.name, kwargs=arguments) + query.format(run=run)
+            address = reverse(route.name, kwargs=arguments) + query.format(run=run, session=session)
             response = client.get(address)
             if response.status_code == 200 and not response.streaming:
                 yield address
@@ -55,14 +89,16 @@ def addresses(client):
 def measure(client, address):
     # SQLite works inside this process, so its time can be told apart from a busy machine's.
     clock = time.process_time if connection.vendor == "sqlite" else time.perf_counter
-    times = []
-    for _ in range(REPEATS):
+    queries = []
+
+    def count(execute, sql, *arguments):
+        queries.append(sql)
+        return execute(sql, *arguments)
+
+    with connection.execute_wrapper(count):
         started = clock()
         assert client.get(address).status_code == 200, address
-        times.append(clock() - started)
-    with CaptureQueriesContext(connection) as queries:
-        client.get(address)
-    return Timing(median(times), len(queries))
+        return Timing(clock() - started, len(queries))
 
 
 def _routes(resolver):

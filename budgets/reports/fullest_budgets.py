@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from budgets.accounting.balances import Subject, balance_of, counter_key, limits_of
 from budgets.models import Counter, Run
-from budgets.reports import status
+from budgets.reports import known_names, sessions, status, top_spenders
+from budgets.rules.labels import label_id
 from budgets.rules.limits import SCOPES, Budget, Limit
 from budgets.rules.verdict import Balance
 from budgets.rules.windows import RUN_WINDOWS
@@ -15,6 +17,8 @@ from budgets.store import bulk_sql
 from budgets.store.transaction import Transaction
 
 RUNS_PER_STATE = 50
+MOST_VALUES = 100
+SESSIONS_LISTED_FOR = timedelta(days=1)
 
 # How full it is, then the fields of a budget.
 Ranked = tuple[float, str, str, str, str, str]
@@ -68,7 +72,7 @@ def _of(tx: Transaction, scope: str, search: Search) -> Iterator[Ranked]:
     wanted = search.text.casefold()
     limits = {
         counter_key(tx.periods, budget): (budget, limit)
-        for name in ([""] if scope == "brain" else status.names(tx, scope))
+        for name in _names(tx, scope, search)
         if wanted in (name or scope).casefold()
         for budget, (limit, _) in limits_of(tx, scope, name)
         if search.window in ("", budget.window)
@@ -81,6 +85,30 @@ def _of(tx: Transaction, scope: str, search: Search) -> Iterator[Ranked]:
         spent, effective = spent - left_out.get(limit.since, 0), (limit.amount or 0) + raised
         if search.wants(limit, effective, spent, raised):
             yield _fullness(spent + reserved, effective), *budget
+
+
+def _names(tx: Transaction, scope: str, search: Search) -> list[str]:
+    if scope != "label":
+        return [""] if scope == "brain" else status.names(tx, scope)
+    names = {slot.name for slot in tx.config.limits if slot.scope == scope and slot.tier == scope}
+    for label in tx.config.limited_labels & {slot.name for slot in tx.config.limits}:
+        names.update(label_id(label, value) for value in _values(tx, label, search))
+    return sorted(names)
+
+
+def _values(tx: Transaction, label: str, search: Search) -> set[str]:
+    """Some of the values that inherit a label's default, of which there can be any number."""
+    latest = known_names.latest(label)
+    if label == sessions.LABEL:
+        # A session's budget stays as full as it was when the conversation ended.
+        parts = [latest.filter(last_at__gt=tx.now - SESSIONS_LISTED_FOR)]
+    else:
+        periods = {tx.periods.key(window) for window, _ in tx.config.limits_of("label", label)}
+        parts = [latest, *(top_spenders.ranked(key, label, "usd_list") for key in periods)]
+    values = {name for part in parts for name in part.values_list("name", flat=True)[:MOST_VALUES]}
+    if text := search.text.removeprefix(label_id(label, "")):
+        values.update(known_names.matching(label, text))
+    return values
 
 
 def _runs(tx: Transaction, search: Search) -> tuple[list[Subject], bool]:

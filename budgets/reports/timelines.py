@@ -1,20 +1,22 @@
 """How a budget's spend grew over its window, and what earlier windows came to."""
 
 from bisect import bisect_right
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo
 
 from django.db.models import Case, Count, FloatField, IntegerField, QuerySet, Sum, When
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
+from budgets.accounting.balances import total_subject
 from budgets.models import Entry, Period, Raise, Total, Turn
-from budgets.reports import whose
+from budgets.models.ledger import FOREVER
+from budgets.reports import days, sessions, whose
 from budgets.reports.forecasts import DAY, key_in, roughly, spent_during
 from budgets.rules.amounts import COUNTED_UNITS, DOLLAR_UNITS, ONE
 from budgets.rules.limits import Budget
-from budgets.rules.windows import FOLLOWS, span_at
+from budgets.rules.windows import FOLLOWS, Span
 from budgets.store.transaction import Transaction
 
 HOUR = timedelta(hours=1)
@@ -33,30 +35,24 @@ class Timeline(NamedTuple):
     spent: list[int]
     # Before this, there were too many rows to read, and the spend is spread evenly.
     averaged_until: datetime | None = None
+    # The date of each slice, if they are days.
+    dates: Sequence[date] = ()
 
 
 def timeline(tx: Transaction, budget: Budget, spent: int) -> Timeline:
     """It is worked backwards from `spent`, so it ends there even if old rows are pruned."""
-    edges = _edges(tx, budget)
-    starts = [edge for edge in edges[:-1] if edge <= tx.now]
-    if budget.window == "run" or FOLLOWS[budget.window] == "day":
-        amounts, unread = _from_ledger(budget, starts)
+    if dates := _dates(tx, budget):
+        edges, amounts = _from_totals(tx, budget, dates)
+        unread = 0
     else:
-        amounts, unread = _from_totals(tx, budget, starts), 0
+        edges = _short_edges(tx, budget)
+        amounts, unread = _from_ledger(budget, [edge for edge in edges[:-1] if edge <= tx.now])
     points = [spent]
     for amount in reversed(amounts[unread:]):
         points.insert(0, points[0] - amount)
     points[:0] = [roughly(points[0] * place / unread, budget.unit) for place in range(unread)]
     averaged_until = min(edges[unread], tx.now) if unread else None
-    return Timeline(edges, [max(point, 0) for point in points], averaged_until)
-
-
-def midnights(start: datetime, end: datetime, zone: ZoneInfo) -> list[datetime]:
-    """The edges of the days from `start` to `end`."""
-    edges = [start]
-    while edges[-1] < end:
-        edges.append(min(span_at("day", edges[-1], zone).end, end))
-    return edges
+    return Timeline(edges, [max(point, 0) for point in points], averaged_until, dates)
 
 
 def past_windows(tx: Transaction, budget: Budget) -> list[tuple[Period, Total]]:
@@ -86,28 +82,52 @@ def recent_totals(tx: Transaction, budget: Budget) -> list[Total]:
     return [total for period, total in past_windows(tx, budget) if period.end > tx.now - span]
 
 
-def _edges(tx: Transaction, budget: Budget) -> list[datetime]:
+def _dates(tx: Transaction, budget: Budget) -> list[date]:
+    """The days to show. There are none if the budget's slices are shorter than a day."""
     period, zone = tx.periods.of(budget.window), tx.calendar.zone
-    if period and period.window == "day":
+    if period:
+        return days.dates_in(period, zone) if period.window in ("week", "month") else []
+    if _lifetime(tx, budget):
+        return []
+    last = days.last_date(tx.periods.day, zone) + DAY * (TOTAL_DAYS_AHEAD - 1)
+    return days.dates_up_to(last, TOTAL_DAYS_BACK + TOTAL_DAYS_AHEAD)
+
+
+def _lifetime(tx: Transaction, budget: Budget) -> Span | None:
+    """When a run or a session began and ended. These are over too soon to be shown by the day."""
+    if run := tx.runs.get(budget.run):
+        return Span(min(run.created_at, tx.now), run.changed_at if run.has_ended else tx.now)
+    if total_subject(budget)[0] == sessions.LABEL:
+        total = tx.total(key_in(budget, FOREVER))
+        if total.first_at and total.last_at:
+            return Span(total.first_at, min(total.last_at + sessions.LIVE_FOR, tx.now))
+    return None
+
+
+def _short_edges(tx: Transaction, budget: Budget) -> list[datetime]:
+    if period := tx.periods.of(budget.window):
         hours = round((period.end - period.start) / HOUR)
         return [*(period.start + HOUR * hour for hour in range(hours)), period.end]
-    if period:
-        return midnights(period.start, period.end, zone)
-    if run := tx.runs.get(budget.run):
-        start = min(run.created_at, tx.now)
-        length = max((run.changed_at if run.has_ended else tx.now) - start, HOUR / 60)
-        return [start + length * (place / RUN_SLICES) for place in range(RUN_SLICES + 1)]
-    first, last = (tx.now + DAY * days for days in (-TOTAL_DAYS_BACK, TOTAL_DAYS_AHEAD))
-    return midnights(span_at("day", first, zone).start, span_at("day", last, zone).end, zone)
+    start, end = _lifetime(tx, budget) or (tx.now, tx.now)
+    length = max(end - start, HOUR / 60)
+    return [start + length * (place / RUN_SLICES) for place in range(RUN_SLICES + 1)]
 
 
-def _from_totals(tx: Transaction, budget: Budget, starts: list[datetime]) -> list[int]:
-    days = list(Period.objects.filter(window="day", start__gte=starts[0], start__lte=tx.now))
-    tx.totals.want(*(key_in(budget, day.key) for day in days))
-    amounts = [0] * len(starts)
-    for day in days:
-        amounts[bisect_right(starts, day.start) - 1] += spent_during(tx, budget, day.key)
-    return amounts
+def _from_totals(
+    tx: Transaction, budget: Budget, dates: list[date]
+) -> tuple[list[datetime], list[int]]:
+    """The edges of the days, and the spend of each that has begun."""
+    calendar = days.Days(dates[0], dates[-1], tx.calendar.zone)
+    edges = [calendar.start_of(on) for on in (*dates, dates[-1] + DAY)]
+    if period := tx.periods.of(budget.window):
+        # After a change of zone, a week or month can begin or end in the middle of a day.
+        inner = (min(max(edge, period.start), period.end) for edge in edges[1:-1])
+        edges = [period.start, *inner, period.end]
+    tx.totals.want(*(key_in(budget, day.key) for _, day in calendar.stored))
+    spent = dict.fromkeys(dates, 0)
+    for on, day in calendar.stored:
+        spent[on] += spent_during(tx, budget, day.key)
+    return edges, [spent[on] for on, start in zip(dates, edges, strict=False) if start <= tx.now]
 
 
 def _from_ledger(budget: Budget, starts: list[datetime]) -> tuple[list[int], int]:

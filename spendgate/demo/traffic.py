@@ -10,16 +10,20 @@ from typing import Any
 import httpx
 
 from budgets.rules.amounts import to_text, to_texts
-from spendgate.demo import fleet
+from budgets.rules.costs import Cost
+from spendgate.demo import fleet, sessions
 
 TURN_SECONDS = 1.5
 LEASE_SECONDS = 120
+RETRY_SECONDS = 3
+SECONDS_BETWEEN_CALLS = (5, 30)
 
 
 def start(url: str, token: str) -> None:
     headers = {"Authorization": f"Bearer {token}"}
     api = httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=30, trust_env=False)
-    for job, seconds in ((_chat, 4), (_submit_review, 75), (_take_up_ready_runs, 1)):
+    jobs = (_chat, 4), (_submit_review, 75), (_take_up_ready_runs, 1), (_code, 20), (_code, 90)
+    for job, seconds in jobs:
         Thread(target=_repeat, args=[job, api, seconds], name="fleet", daemon=True).start()
 
 
@@ -32,13 +36,36 @@ def _repeat(job: Callable[[httpx.Client], object], api: httpx.Client, seconds: i
 
 
 def _chat(api: httpx.Client) -> None:
-    _turn(api, fleet.call("support", Random(), size=0.25), **fleet.CHAT)
+    labels = {"customer": Random().choice(fleet.CUSTOMERS)}
+    _turn(api, fleet.call("support", Random(), size=0.25), labels=labels, **fleet.CHAT)
+
+
+def _code(api: httpx.Client) -> None:
+    """One conversation. If an owner stops it, it waits until they let it go on."""
+    random = Random()
+    labels = sessions.new_labels(random)
+    for call in sessions.calls(random, random.randrange(8, 20)):
+        while _is_frozen_out(api, call, labels):
+            time.sleep(RETRY_SECONDS)
+        time.sleep(random.uniform(*SECONDS_BETWEEN_CALLS))
+
+
+def _is_frozen_out(api: httpx.Client, call: fleet.Call, labels: dict[str, str]) -> bool:
+    """Makes the call, unless a freeze refuses it."""
+    try:
+        _turn(api, call, kind="chat", labels=labels)
+    except httpx.HTTPStatusError as error:
+        if error.response.json()["error"]["category"] != "frozen":
+            raise
+        return True
+    return False
 
 
 def _submit_review(api: httpx.Client) -> None:
     input = fleet.new_input(Random())
     run = {"id": fleet.run_id("pr-review", input), "scenario": "pr-review", "input": input}
-    _post(api, "/runs", **run, submit=True, skip_if_stopped=True)
+    labels = fleet.labels_of("pr-review", input)
+    _post(api, "/runs", **run, labels=labels, submit=True, skip_if_stopped=True)
 
 
 def _take_up_ready_runs(api: httpx.Client) -> None:
@@ -73,11 +100,24 @@ def _turn(api: httpx.Client, call: fleet.Call, *sub_agents: fleet.Call, **fields
         _post(
             api,
             f"/turns/{turn['id']}/settle",
-            usage={"usd": to_text(cost.price), **to_texts(cost.units)},
+            **_reported(cost),
             billing="subscription" if cost.subscription else "metered",
             provider=cost.provider,
             model=cost.model,
         )
+
+
+def _reported(cost: Cost) -> dict[str, Any]:
+    """Only the provider's own answer can tell the server how much came from the cache."""
+    if not cost.cache_write_tokens:
+        return {"usage": {"usd": to_text(cost.price), **to_texts(cost.units)}}
+    usage = {
+        "input_tokens": 0,
+        "output_tokens": cost.output_tokens,
+        "cache_read_input_tokens": cost.cache_read_tokens,
+        "cache_creation_input_tokens": cost.cache_write_tokens,
+    }
+    return {"response": {"type": "message", "model": cost.model, "usage": usage}}
 
 
 def _post(api: httpx.Client, path: str, **body: Any) -> dict[str, Any]:

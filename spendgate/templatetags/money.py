@@ -1,11 +1,19 @@
 """Links to the pages about money, and their parts. Load with {% load money %}."""
 
+import re
 from typing import Any
 
 from django import template
 
+from budgets.accounting.balances import total_subject
+from budgets.models import Turn
+from budgets.reports import corrected_costs
+from budgets.rules import wording
+from budgets.rules.labels import PER_TURN, Labels, set_id
 from budgets.rules.limits import Budget
 from spendgate.dashboard.money import links, overview
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 register = template.Library()
 register.filter("budget_url", links.to_budget)
@@ -27,10 +35,51 @@ def subject_url(name: str, scope: str) -> str:
 
 
 @register.filter
+def spend_url(name: str, dimension: str) -> str:
+    return links.to_spend(None, {dimension: name})
+
+
+@register.filter
 def window_name(budget: Budget) -> str:
     """Such as "day" or "run week, tokens"."""
     window = budget.window.replace("_", " ")
-    return window if budget.unit == "usd" else f"{window}, {budget.unit}"
+    return window if budget.unit == "usd" else f"{window}, {wording.unit_name(budget.unit)}"
+
+
+@register.filter
+def dimension_of(budget: Budget) -> str:
+    """Such as "role", or a label's name."""
+    return total_subject(budget)[0]
+
+
+@register.filter
+def name_of(budget: Budget) -> str:
+    """The name of a role, scenario or run, or a label's value."""
+    return total_subject(budget)[1]
+
+
+@register.filter
+def short_id(name: str) -> str:
+    """A UUID by its two ends: one that holds a time starts like its neighbours."""
+    return f"{name[:8]}…{name[-4:]}" if _UUID.fullmatch(name) else name
+
+
+@register.filter
+def digest(name: str) -> str:
+    """Stands for any name in the id of an element."""
+    return set_id({"name": name})
+
+
+@register.filter
+def own_labels(labels: Labels) -> list[tuple[str, str]]:
+    """Without those that the server gives to nearly every row."""
+    return sorted(label for label in labels.items() if label[0] not in PER_TURN)
+
+
+@register.filter
+def with_corrected_cost(turns: list[Turn]) -> list[tuple[Turn, int | None]]:
+    corrected = corrected_costs.of_turns(turns)
+    return [(turn, corrected.get(turn.id)) for turn in turns]
 
 
 @register.filter

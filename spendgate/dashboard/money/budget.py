@@ -6,13 +6,13 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
 from budgets.accounting.balances import balance_of, get_raisable_budget, limits_of, total_key
 from budgets.approvals import incidents
 from budgets.controls import raises
 from budgets.models import Incident, Raise, Request
-from budgets.reports import forecasts, status, timelines, top_spenders
+from budgets.reports import forecasts, sessions, status, timelines
+from budgets.rules import wording
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import show, to_text
 from budgets.rules.errors import Invalid, Rejected
@@ -20,10 +20,11 @@ from budgets.rules.limits import Budget, clean_budget
 from budgets.rules.windows import RUN_WINDOWS, SHARED_WINDOWS
 from budgets.runs import states
 from budgets.store.transaction import Transaction, locked, read
-from hitl.approvals import answers, card_view
+from hitl.approvals import answers
 from spendgate.dashboard.common.access import change, owners_only
 from spendgate.dashboard.common.forms import errors_on
-from spendgate.dashboard.money import budget_charts, links
+from spendgate.dashboard.money import budget_charts, links, query, spenders
+from spendgate.dashboard.money.lines import lines_of
 
 MOST_SPENDERS = 6
 MOST_RAISES = 20
@@ -43,9 +44,11 @@ def page(request: HttpRequest) -> HttpResponse:
     return _show(request, RaiseForm())
 
 
-@require_POST
 @owners_only
 def raise_limit(request: HttpRequest, actor: Actor) -> HttpResponse:
+    if request.method != "POST":
+        # The browser stays at this address after a refusal, and may load it again.
+        return redirect(f"{links.to('budget')}?{request.GET.urlencode()}")
     form, doubt = RaiseForm(request.POST), None
     if form.is_valid():
         with errors_on(form):
@@ -95,16 +98,19 @@ def _show(
     budget = _named(request, tx)
     balance, run = balance_of(tx, budget), tx.runs.get(budget.run)
     here = links.to_budget(budget)
+    period, filters = tx.periods.of(budget.window), spenders.filters_of(budget)
+    others = status.balances(tx, [(budget.scope, budget.name, budget.run)])
     context = {
-        "section": "budgets",
+        "section": "sessions" if sessions.LABEL in filters else "budgets",
         "budget": budget,
-        "title": card_view.title_of(budget),
+        "title": wording.title_of(budget),
         "balance": balance,
         "incident": balance and incidents.current(tx, balance),
         "run": run,
         "is_frozen": budget[:2] in tx.rules.frozen,
         "siblings": _siblings(tx, budget),
-        "spenders": top_spenders.top_spenders(budget, tx.periods.of(budget.window), MOST_SPENDERS),
+        "lines": lines_of(tx, [other for other in others if other.budget != budget]),
+        "each": budget.slot.default.name or budget.scope,
         "cards": _cards(budget),
         "form": form,
         "doubt": doubt,
@@ -113,7 +119,9 @@ def _show(
         "raise_url": links.to_budget(budget, "budget-raise"),
         "edit_url": links.to_limit(budget.slot, here),
         "default_url": links.to_limit(budget.slot.default, here),
-        "ledger_url": links.to("ledger", **_whose(budget)),
+        "ledger_url": links.to_ledger(period, filters),
+        "spend_url": links.to_spend(period, filters),
+        **spenders.context(tx, budget, MOST_SPENDERS, reads_all=query.wants_all_rows(request)),
         **_figures(tx, budget),
     }
     return render(request, "money/budget.html", context)
@@ -132,6 +140,7 @@ def _figures(tx: Transaction, budget: Budget) -> dict[str, Any]:
     windows = timelines.past_windows(tx, budget)
     return {
         "spent": spent,
+        "has_spent": bool(spent or total.spent.get("usd_list")),
         "subscription": total.spent.get("usd_list", 0) - total.spent.get("usd", 0),
         "resets_at": tx.periods.end(budget.window),
         "forecast": ahead,
@@ -143,11 +152,14 @@ def _figures(tx: Transaction, budget: Budget) -> dict[str, Any]:
 
 
 def _siblings(tx: Transaction, budget: Budget) -> list[Budget]:
-    """The same subject's dollars in each window, and whatever else of it has a limit."""
+    """The same subject's dollars in each window, its subscription use, and its other limits."""
     windows = RUN_WINDOWS if budget.run else SHARED_WINDOWS
     found = {budget, *(b for b, _ in limits_of(tx, budget.scope, budget.name, budget.run))}
     usual = ["run"] if budget.run else windows
     found.update(budget._replace(window=window, unit="usd") for window in usual)
+    spent = tx.total(total_key(tx, budget)).spent
+    if spent.get("usd_list", 0) != spent.get("usd", 0):
+        found.add(budget._replace(unit="usd_list"))
     return sorted(found, key=lambda b: (b.unit != "usd", b.unit, windows.index(b.window)))
 
 
@@ -156,7 +168,3 @@ def _cards(budget: Budget) -> list[Incident | Request]:
     for model in (Incident, Request):
         found += model.objects.filter(**budget._asdict()).order_by("-at")[:MOST_CARDS]
     return sorted(found, key=lambda state: state.at, reverse=True)[:MOST_CARDS]
-
-
-def _whose(budget: Budget) -> dict[str, str]:
-    return {"run": budget.run} if budget.run else {budget.scope: budget.name}

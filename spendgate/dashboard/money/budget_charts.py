@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
 
+from django.utils.timezone import localdate
+
 from budgets.models import Period, Raise, Total
 from budgets.reports import timelines
 from budgets.reports.forecasts import DAY, Forecast, roughly
@@ -46,10 +48,12 @@ def over_time(
     chart.line("dot", [points[-1]] * 2)
 
     is_daily = edges[-1] - edges[0] > timedelta(days=2)
-    names = [*map(dates.day if is_daily else dates.clock, edges[:-1])]
+    days = line.dates or [localdate(edge) for edge in edges[:-1]]
+    names = [*map(dates.day, days)] if is_daily else [*map(dates.clock, edges[:-1])]
     chart.name_slices(names, at_edges=True, every=0 if is_daily else 6)
     for place, (start, end) in enumerate(pairwise(edges)):
-        title = dates.weekday(start) if is_daily else f"{dates.clock(start)}–{dates.clock(end)}"
+        hours = f"{dates.clock(start)}–{dates.clock(end)}"
+        title = dates.weekday(days[place]) if is_daily else hours
         values = [("Forecast", show(ahead(end), unit))]
         if start <= now:
             before, after = line.spent[place : place + 2]
@@ -76,7 +80,8 @@ def _draw_limit(
 def _place(edges: list[datetime], at: datetime) -> float:
     at = min(max(at, edges[0]), edges[-1])
     place = min(bisect_right(edges, at), len(edges) - 1) - 1
-    return place + (at - edges[place]) / (edges[place + 1] - edges[place])
+    # A change of zone can skip a date, whose slice then has no length.
+    return place + (at - edges[place]) / max(edges[place + 1] - edges[place], timedelta.resolution)
 
 
 def past(budget: Budget, windows: list[tuple[Period, Total]], balance: Balance | None) -> Chart:
@@ -91,6 +96,8 @@ def past(budget: Budget, windows: list[tuple[Period, Total]], balance: Balance |
         chart.line("limit", [(0, limit), (chart.slices, limit)], "Present limit")
     chart.name_slices([dates.period_name(period, is_short=True) for period, _ in windows])
     for (period, _), (amount, more) in zip(windows, pairs, strict=True):
-        values = [("Spent", show(amount, unit)), *[("Raised by", show(more, unit))] * bool(more)]
+        values = [("Spent", show(amount, unit))]
+        if more:
+            values.append(("Raised by", show(more, unit)))
         chart.tips.append(Tip(dates.period_name(period), values))
     return chart

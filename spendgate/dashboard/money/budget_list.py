@@ -24,7 +24,7 @@ class Filters(forms.Form):
         label="Search",
         max_length=MAX_ID,
         required=False,
-        widget=forms.TextInput({"type": "search", "placeholder": "Role, scenario or run"}),
+        widget=forms.TextInput({"type": "search", "placeholder": "Role, scenario, label or run"}),
     )
     scope = _one_of("Scope", {scope: scope.capitalize() for scope in (*SCOPES, "run")})
     window = _one_of("Window", {name: name.replace("_", " ").capitalize() for name in WINDOWS})
@@ -45,6 +45,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "count": len(found.ranked),
         "lines": lines_of(tx, fullest_budgets.balances(tx, shown.rows)),
         "runs_per_state": found.has_more_runs and fullest_budgets.RUNS_PER_STATE,
+        "has_labels": bool(tx.config.limited_labels),
         "frozen": sorted(tx.rules.frozen)[:MOST_FROZEN],
         "is_frozen": ("brain", "") in tx.rules.frozen,
     }

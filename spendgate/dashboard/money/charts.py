@@ -76,7 +76,7 @@ class Chart:
         """Few enough of the names to fit a phone."""
         for place in range(0, len(names), every or ceil(len(names) / MOST_LABELS)):
             x = place if at_edges else place + 0.5
-            side = "first" if x < self.slices * 0.04 else "last" * (x > self.slices * 0.96)
+            side = "first" if x < self.slices * 0.04 else "last" if x > self.slices * 0.96 else ""
             self.labels.append(Label(side, f"{self._x(x)}%", names[place]))
 
     def _add(self, kind: str, path: str, name: str) -> None:

@@ -1,19 +1,20 @@
 """Names of days and periods, in the brain's zone."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
 
-from django.utils.timezone import localtime
+from django.utils.timezone import get_current_timezone_name, localtime
 
 from budgets.models import Period
+from budgets.reports import days
 
 
-def day(at: datetime) -> str:
-    local = localtime(at)
-    return f"{local.day} {local:%b}"
+def day(on: date) -> str:
+    return f"{on.day} {on:%b}"
 
 
-def weekday(at: datetime) -> str:
-    return f"{localtime(at):%a} {day(at)}"
+def weekday(on: date) -> str:
+    return f"{on:%a} {day(on)}"
 
 
 def clock(at: datetime) -> str:
@@ -21,10 +22,9 @@ def clock(at: datetime) -> str:
 
 
 def period_name(period: Period, *, is_short: bool = False) -> str:
-    # After a change of zone, a period may start on the eve of the day that it stands for.
-    start = localtime(period.start + timedelta(hours=12))
+    dates = days.dates_in(period, ZoneInfo(get_current_timezone_name()))
     if period.window == "month":
-        return f"{start:%b}" if is_short else f"{start:%B %Y}"
+        return f"{dates[-1]:%b}" if is_short else f"{dates[-1]:%B %Y}"
     if is_short:
-        return day(start)
-    return f"Week of {day(start)}" if period.window == "week" else weekday(start)
+        return day(dates[0])
+    return f"Week of {day(dates[0])}" if period.window == "week" else weekday(dates[0])

@@ -1,143 +1,81 @@
-"""The ledger's rows: finding them, exporting them, and correcting one."""
+"""The ledger's rows: listing them, adding them up and exporting them."""
 
-from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-from django import forms
-from django.contrib import messages
-from django.db.models import Q, QuerySet
+from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import render
 from django.utils import timezone
-from django.views.decorators.http import require_POST
 
-from budgets.controls import corrections
 from budgets.models import Entry
-from budgets.rules.actors import Actor
-from budgets.rules.amounts import read_typed, show
-from budgets.rules.errors import Invalid, at_field
-from budgets.rules.names import MAX_ID, MAX_NOTE, clean_name, clean_note
-from budgets.store.transaction import locked
-from spendgate.dashboard.common.access import owners_only
+from budgets.models.fields import SumField
+from budgets.reports import corrected_costs
+from budgets.reports.splits import Split
+from budgets.store.transaction import read
+from spendgate.dashboard.common import paging
 from spendgate.dashboard.common.forms import errors_on
-from spendgate.dashboard.common.paging import newest_first
-from spendgate.dashboard.money import spreadsheet
+from spendgate.dashboard.money import dates, query, spreadsheet
+from spendgate.dashboard.money.ledger_filters import Filters, Selection
 
-NAMES = ("role", "scenario", "model", "run")
-SHOWN = {
-    "metered": Q(subscription=False),
-    "subscription": Q(subscription=True),
-    "estimates": Q(estimate=True),
-    "corrections": Q(source=Entry.Source.CORRECTION),
-}
-MOST_CORRECTIONS = 50
-
-
-class DayField(forms.DateField):
-    widget = forms.TextInput({"type": "date"})
-    default_error_messages = {"invalid": "Write a date like 2026-03-09."}
-
-    def to_python(self, value: Any) -> date | None:
-        day = super().to_python(value)
-        if day and not 2000 <= day.year < 3000:
-            raise forms.ValidationError(self.error_messages["invalid"])
-        return day
-
-
-class Filters(forms.Form):
-    role = forms.CharField(required=False)
-    scenario = forms.CharField(required=False)
-    model = forms.CharField(required=False)
-    run = forms.CharField(required=False)
-    since = DayField(label="From", required=False, input_formats=["%Y-%m-%d"])
-    until = DayField(label="To", required=False, input_formats=["%Y-%m-%d"])
-    show = forms.ChoiceField(
-        choices=[("", "All rows"), *((kind, kind.capitalize()) for kind in SHOWN)], required=False
-    )
-
-    def rows(self) -> QuerySet[Entry]:
-        given = self.cleaned_data
-        rows = Entry.objects.filter(SHOWN.get(given["show"], Q()))
-        for field in NAMES:
-            if given[field]:
-                with at_field(field):
-                    rows = rows.filter(**{field: clean_name(given[field], MAX_ID)})
-        since, until = given["since"], given["until"]
-        if since and until and until < since:
-            raise Invalid("must not be before the first day", field="until")
-        rows = rows.filter(at__gte=_midnight(since)) if since else rows
-        return rows.filter(at__lt=_midnight(until + timedelta(days=1))) if until else rows
-
-
-class Correction(forms.Form):
-    amount = forms.CharField(
-        label="What it really cost", max_length=64, widget=forms.TextInput({"autocomplete": "off"})
-    )
-    note = forms.CharField(label="Why", max_length=MAX_NOTE, required=False)
+MOST_ROWS_AT_ONCE = 5000
 
 
 def page(request: HttpRequest) -> HttpResponse:
     form = Filters(request.GET)
-    rows = _matching(form)
-    context = {
-        "section": "spend",
-        "form": form,
-        "page": None if rows is None else newest_first(request, rows, "at"),
+    selected = _selection(request, form)
+    context = {"section": "spend", "form": form, "chips": _earlier_labels(request)}
+    if selected is None:
+        return render(request, "money/ledger.html", context, status=400)
+    rows = selected.rows()
+    is_large = rows.values("at")[: MOST_ROWS_AT_ONCE + 1].count() > MOST_ROWS_AT_ONCE
+    reads_all = not is_large or query.wants_all_rows(request)
+    if reads_all:
+        context |= _sums(rows)
+    if not form.cleaned_data["sort"]:
+        newest = corrected_costs.with_net_price(selected.rows_by_time() if is_large else rows)
+        context["page"] = paging.newest_first(request, newest, "at")
+    elif reads_all:
+        context["page"] = _costliest(request, rows)
+    context |= {
+        "selected": selected,
+        "period_name": selected.period and dates.period_name(selected.period),
+        "most_rows": MOST_ROWS_AT_ONCE,
     }
-    return render(request, "money/ledger.html", context, status=400 if rows is None else 200)
+    return render(request, "money/ledger.html", context)
 
 
 def export(request: HttpRequest) -> HttpResponse | StreamingHttpResponse:
-    rows = _matching(Filters(request.GET))
-    if rows is None:
+    selected = _selection(request, Filters(request.GET))
+    if selected is None:
         return page(request)
     name = f"spendgate-ledger-{timezone.localdate()}.csv"
     return StreamingHttpResponse(
-        spreadsheet.lines(rows, timezone.get_current_timezone()),
+        spreadsheet.lines(selected.rows_by_time(), timezone.get_current_timezone()),
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": f'attachment; filename="{name}"'},
     )
 
 
-def entry(request: HttpRequest, id: int) -> HttpResponse:
-    return _show(request, id, Correction())
-
-
-@require_POST
-@owners_only
-def correct(request: HttpRequest, actor: Actor, id: int) -> HttpResponse:
-    form = Correction(request.POST)
+def _selection(request: HttpRequest, form: Filters) -> Selection | None:
     if form.is_valid():
         with errors_on(form):
-            with at_field("amount"):
-                price, is_increase = read_typed(form.cleaned_data["amount"])
-                if is_increase:
-                    raise Invalid("give the whole cost, not what to add")
-            with locked() as tx:
-                corrections.correct(tx, actor, id, price, clean_note(form.cleaned_data["note"]))
-            messages.success(request, f"The row now comes to {show(price, exact=True)}.")
-            return redirect("entry", id=id)
-    return _show(request, id, form)
-
-
-def _matching(form: Filters) -> QuerySet[Entry] | None:
-    if form.is_valid():
-        with errors_on(form):
-            return form.rows()
+            return form.selection(read(), request.GET.getlist("label"))
     return None
 
 
-def _midnight(day: date) -> datetime:
-    return datetime.combine(day, time(), timezone.get_current_timezone()).astimezone(UTC)
+def _earlier_labels(request: HttpRequest) -> list[tuple[str, list[str]]]:
+    """The form's field holds the last label. Each of the others comes with those that remain."""
+    texts = request.GET.getlist("label")
+    return [(text, [other for other in texts if other != text]) for text in texts[:-1] if text]
 
 
-def _show(request: HttpRequest, id: int, form: Correction) -> HttpResponse:
-    row = get_object_or_404(Entry, id=id)
-    context = {
-        "section": "spend",
-        "entry": row,
-        "net": corrections.net_price(row),
-        "corrections": Entry.objects.filter(corrects=id).order_by("-id")[:MOST_CORRECTIONS],
-        "form": form,
-    }
-    return render(request, "money/entry.html", context)
+def _sums(rows: QuerySet[Entry]) -> dict[str, Any]:
+    dollars = {f"all_{unit}": Sum(unit, output_field=SumField()) for unit in ("usd", "usd_list")}
+    sums = rows.aggregate(count=Count("*"), **dollars)
+    spent = {"usd": sums["all_usd"] or 0, "usd_list": sums["all_usd_list"] or 0}
+    return {"count": sums["count"], "whole": Split("", spent)}
+
+
+def _costliest(request: HttpRequest, rows: QuerySet[Entry]) -> paging.Page[Any]:
+    ordered: Any = corrected_costs.with_net_price(rows).order_by("-net_price", "-id")
+    return paging.in_order(request, ordered)

@@ -1,17 +1,23 @@
 """Addresses of pages. Names go in the query, since they may hold any character."""
 
+from collections.abc import Mapping
 from functools import cache
 from urllib.parse import urlencode
 
 from django.urls import reverse
 
+from budgets.models import Period
+from budgets.rules.labels import label_id
 from budgets.rules.limits import Budget, Slot
+
+# These have a field of their own in an address. Anything else is a label.
+OWN_FIELDS = ("role", "scenario", "run")
 
 _path = cache(reverse)
 
 
-def to(page: str, **query: str) -> str:
-    given = urlencode({name: value for name, value in query.items() if value})
+def to(page: str, **query: str | list[str]) -> str:
+    given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
     return f"{_path(page)}?{given}" if given else _path(page)
 
 
@@ -27,7 +33,27 @@ def to_limit(slot: Slot, back: str, amount: str = "") -> str:
     )
 
 
-def to_subject(scope: str, name: str) -> str:
-    if scope == "role":
-        return to_budget(Budget(scope, name, "month"))
-    return to("scenario", id=name) if scope == "scenario" else to("ledger", **{scope: name})
+def to_subject(dimension: str, name: str) -> str:
+    """The page of a role, a scenario or one value of a label."""
+    if dimension == "role":
+        return to_budget(Budget("role", name, "month"))
+    if dimension == "scenario":
+        return to("scenario", id=name)
+    window = "total" if dimension == "session" else "month"
+    return to_budget(Budget("label", label_id(dimension, name), window))
+
+
+def to_spend(period: Period | None, filters: Mapping[str, str], by: str = "") -> str:
+    window, key = (period.window, period.key) if period else ("total", "")
+    return to("spend", window=window, period=key, **_narrowed(filters), by=by)
+
+
+def to_ledger(
+    period: Period | None, filters: Mapping[str, str], page: str = "ledger", show: str = ""
+) -> str:
+    return to(page, period=period.key if period else "", **_narrowed(filters), show=show)
+
+
+def _narrowed(filters: Mapping[str, str]) -> dict[str, str | list[str]]:
+    labels = [label_id(name, value) for name, value in filters.items() if name not in OWN_FIELDS]
+    return {**{name: filters.get(name, "") for name in OWN_FIELDS}, "label": labels}

@@ -3,10 +3,10 @@
 from typing import Any
 
 from budgets.accounting.balances import balance_of, total_key
-from budgets.reports import estimates, forecasts, timelines, top_spenders
+from budgets.reports import estimates, forecasts, timelines
 from budgets.rules.limits import Budget
 from budgets.store.transaction import read
-from spendgate.dashboard.money import budget_charts
+from spendgate.dashboard.money import budget_charts, spenders
 
 MONTH, TODAY = Budget("brain", "", "month"), Budget("brain", "", "day")
 MOST_SPENDERS = 5
@@ -34,6 +34,6 @@ def context() -> dict[str, Any]:
         "spent_today": (
             today.spent if today else forecasts.spent_during(tx, TODAY, tx.periods.day.key)
         ),
-        "spenders": top_spenders.top_spenders(MONTH, tx.periods.month, MOST_SPENDERS),
+        **spenders.context(tx, MONTH, MOST_SPENDERS, reads_all=True),
         "unpriced": sorted({guess.model for guess in guesses if guess.needs_rate}),
     }

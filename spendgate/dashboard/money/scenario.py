@@ -6,12 +6,13 @@ from math import ceil
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from budgets.reports import run_costs, status, top_spenders
+from budgets.reports import run_costs, status
 from budgets.reports.run_costs import Spread
 from budgets.rules.amounts import DOLLAR_UNITS, ONE, show, to_text
 from budgets.rules.limits import Budget, Slot, clean_scope
+from budgets.rules.windows import RUN_WINDOWS
 from budgets.store.transaction import read
-from spendgate.dashboard.money import links, query
+from spendgate.dashboard.money import links, query, spenders
 from spendgate.dashboard.money.charts import Chart, Tip, round_step, short
 from spendgate.dashboard.money.lines import lines_of
 
@@ -29,7 +30,8 @@ def page(request: HttpRequest) -> HttpResponse:
     )
     costs = sorted(((run.spent.get(unit, 0), run) for run in runs), key=lambda pair: pair[0])
     spread = Spread([cost for cost, _ in costs])
-    tiered = tx.config.limits_of("scenario", name).get(("run", unit))
+    limits = tx.config.limits_of("scenario", name)
+    tiered = limits.get(("run", unit))
     cap, suggested = tiered.limit.amount if tiered else None, spread.suggested_cap
     slot, month = Slot("scenario", name, "run", unit), Budget("scenario", name, "month", unit)
     here = request.get_full_path()
@@ -46,6 +48,11 @@ def page(request: HttpRequest) -> HttpResponse:
         "most": spread.percentile(95),
         "highest": spread.percentile(100),
         "tiered": tiered,
+        "other_caps": [
+            (Slot("scenario", name, *kind), each)
+            for kind, each in limits.items()
+            if kind[0] in RUN_WINDOWS and kind != ("run", unit)
+        ],
         "reach_cap": cap is not None and spread.reaching(cap),
         "suggested": suggested,
         "reach_suggested": suggested and spread.reaching(suggested),
@@ -54,7 +61,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "chart": runs and _histogram(spread, cap),
         "costliest": costs[::-1][:MOST_LISTED],
         "month": month,
-        "spenders": top_spenders.top_spenders(month, tx.periods.month, MOST_LISTED),
+        **spenders.context(tx, month, MOST_LISTED, reads_all=query.wants_all_rows(request)),
         "lines": lines_of(tx, status.balances(tx, [("scenario", name, "")])),
     }
     return render(request, "money/scenario.html", context)

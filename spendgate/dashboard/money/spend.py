@@ -1,91 +1,120 @@
-"""Where the money went in one period, read from its totals."""
+"""Where the money went in one period, narrowed and split by role, scenario or any label."""
 
-from bisect import bisect_right
-from collections.abc import Iterable
-from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from datetime import date
+from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-from django.utils.timezone import localtime
+from django.shortcuts import redirect, render
 
-from budgets.models import Period, Total
-from budgets.models.ledger import FOREVER
-from budgets.reports import estimates, top_spenders
-from budgets.reports.timelines import midnights
-from budgets.rules.amounts import Amounts, add_to, show
-from budgets.rules.errors import Rejected
-from budgets.rules.windows import SHARED_WINDOWS, span_at
+from budgets.models import Period
+from budgets.reports import days, estimates, known_names, splits
+from budgets.reports.splits import Spending, Split
+from budgets.rules.amounts import add_to, show
+from budgets.rules.errors import at_field
+from budgets.rules.labels import clean_label_name
+from budgets.rules.names import MAX_ID, clean_name
 from budgets.store.transaction import Transaction, read
 from spendgate.dashboard.common import paging
 from spendgate.dashboard.money import dates, links, query
 from spendgate.dashboard.money.charts import Chart, Tip
 
-KINDS = ("role", "scenario", "model")
+WINDOWS = {"day": "Day", "week": "Week", "month": "Month", "total": "All time"}
 TOP_ROWS, PAGE_ROWS = 10, 30
+MOST_TABLES = 7
 MOST_ESTIMATES = 5
+MOST_SUGGESTED = 5
 # How many days the chart shows for windows that have too few or too many.
 CHART_DAYS = {"day": 30, "total": 60}
 
 
-class Split(NamedTuple):
-    name: str
-    spent: Amounts
-    url: str = ""
-
-    @property
-    def metered(self) -> int:
-        return self.spent.get("usd", 0)
-
-    @property
-    def listed(self) -> int:
-        return self.spent.get("usd_list", 0)
-
-    @property
-    def subscription(self) -> int:
-        return self.listed - self.metered
-
-
 def page(request: HttpRequest) -> HttpResponse:
     tx = read()
-    window = query.choice(request, "window", SHARED_WINDOWS, "month")
-    period = _period(tx, window, request.GET.get("period", ""))
-    key = period.key if period else FOREVER
-    whole = Split("", tx.total(Total.key_of(key, "brain", "")).spent)
-    by = query.choice(request, "by", KINDS)
-    days = _days(tx, period)
-    guesses, has_more_guesses = estimates.outstanding(period)
-    dated = _dates_of(period)
+    window = query.choice(request, "window", list(WINDOWS), "month")
+    key = request.GET.get("period")
+    period = query.period(tx, key) if key else tx.periods.of(window)
+    spending = Spending(tx, period, _filters(request))
+    if request.GET.get("find", "").strip():
+        return _narrow(request, spending)
+    others = [name for name in splits.dimensions() if name not in spending.filters]
+    by = _dimension(request, "by") or _usual_split(spending, others)
     context = {
         "section": "spend",
-        "window": window,
-        "windows": dict(zip(SHARED_WINDOWS, ("Day", "Week", "Month", "All time"), strict=True)),
+        "window": period.window if period else "total",
+        "windows": WINDOWS,
         "period_name": dates.period_name(period) if period else "All time",
-        "whole": whole,
-        "chart": _chart(days),
-        "chart_days": CHART_DAYS.get(window),
-        "days": [day for _, day in reversed(days) if day.spent],
         "by": by,
-        "tables": [_table(request, key, kind, whole) for kind in ([by] if by else KINDS)],
-        "estimates": guesses[:MOST_ESTIMATES],
-        "has_more_estimates": has_more_guesses or len(guesses) > MOST_ESTIMATES,
-        "ledger_url": links.to("ledger", **dated),
-        "estimates_url": links.to("ledger", show="estimates", **dated),
-        "csv_url": links.to("ledger-csv", **dated),
+        "dimensions": others,
+        "chips": _chips(spending),
+        "kept_fields": ("window", "period", *splits.BUILT_IN, "label"),
+        "ledger_url": links.to_ledger(period, spending.filters),
+        "csv_url": links.to_ledger(period, spending.filters, "ledger-csv"),
         **_neighbours(tx, period),
     }
+    is_put_off = not query.wants_all_rows(request) and spending.is_large()
+    if not (is_put_off and spending.is_combined):
+        context |= {"whole": spending.whole(), **_by_day(spending)}
+    if not is_put_off:
+        shown = [by] if by else others[:MOST_TABLES]
+        context["tables"] = [
+            _table(request, spending, each, context["whole"], by) for each in shown
+        ]
+    if not by:
+        context |= _estimates(period)
     return render(request, "money/spend.html", context)
 
 
-def _period(tx: Transaction, window: str, key: str) -> Period | None:
-    if not key:
-        return tx.periods.of(window)
-    if period := Period.objects.filter(window=window, key=key).first():
-        return period
-    raise Rejected("not_found", f"Nothing was recorded in that {window}.")
+def _filters(request: HttpRequest) -> dict[str, str]:
+    filters = {}
+    for field in splits.BUILT_IN:
+        if text := request.GET.get(field, "").strip():
+            with at_field(field):
+                filters[field] = clean_name(text)
+    return filters | query.labels(request.GET.getlist("label"))
 
 
-def _neighbours(tx: Transaction, period: Period | None) -> dict[str, Period | None]:
+def _dimension(request: HttpRequest, field: str) -> str:
+    text = request.GET.get(field, "")
+    with at_field(field):
+        return text if text in ("", *splits.BUILT_IN) else clean_label_name(text)
+
+
+def _usual_split(spending: Spending, others: list[str]) -> str:
+    """With no filter there is none, since the page then has a table for each dimension."""
+    if not spending.filters:
+        return ""
+    if "project" in spending.filters and "session" in others:
+        return "session"
+    if "session" in spending.filters and "model" in others:
+        return "model"
+    return others[0] if others else "role"
+
+
+def _narrow(request: HttpRequest, spending: Spending) -> HttpResponse:
+    """Adds the filter that a typed name means, or says why it is unclear."""
+    dimension, filters = _dimension(request, "in") or "role", dict(spending.filters)
+    text = request.GET["find"].strip()[:MAX_ID]
+    found = known_names.matching(dimension, text)
+    if len(found) == 1:
+        filters[dimension] = found[0]
+    elif found:
+        some = ", ".join(found[:MOST_SUGGESTED])
+        messages.warning(request, f'More than one {dimension} matches "{text}", such as {some}.')
+    else:
+        messages.warning(request, f'No {dimension} matches "{text}".')
+    return redirect(links.to_spend(spending.period, filters))
+
+
+def _chips(spending: Spending) -> list[dict[str, str]]:
+    chips = []
+    for dimension, name in spending.filters.items():
+        rest = {other: value for other, value in spending.filters.items() if other != dimension}
+        url, without = links.to_subject(dimension, name), links.to_spend(spending.period, rest)
+        chips.append({"dimension": dimension, "name": name, "url": url, "without": without})
+    return chips
+
+
+def _neighbours(tx: Transaction, period: Period | None) -> dict[str, Any]:
     if period is None:
         return {}
     alike = Period.objects.filter(window=period.window, start__lte=tx.now).order_by("start")
@@ -95,50 +124,58 @@ def _neighbours(tx: Transaction, period: Period | None) -> dict[str, Period | No
     }
 
 
-def _dates_of(period: Period | None) -> dict[str, str]:
-    if period is None:
-        return {}
-    first, last = localtime(period.start), localtime(period.end - timedelta(seconds=1))
-    return {"since": f"{first:%F}", "until": f"{last:%F}"}
-
-
-def _table(request: HttpRequest, period: str, kind: str, whole: Split) -> dict[str, Any]:
-    totals: Any = top_spenders.ranked(period, kind, "usd_list")
-    page = paging.in_order(request, totals, PAGE_ROWS if request.GET.get("by") else TOP_ROWS)
+def _table(
+    request: HttpRequest, spending: Spending, dimension: str, whole: Split, by: str
+) -> dict[str, Any]:
+    ranking: Any = splits.Ranking(spending, dimension)
+    page = paging.in_order(request, ranking, PAGE_ROWS if by else TOP_ROWS)
     rows = [
-        Split(total.name, total.spent, links.to_subject(kind, total.name)) for total in page.rows
+        row._replace(url=links.to_spend(spending.period, {**spending.filters, dimension: row.name}))
+        for row in page.rows
     ]
-    rest = Split("All others" if page.older else f"No {kind}", dict(whole.spent))
+    rest = Split("All others" if page.older else f"No {dimension}", dict(whole.spent))
     for row in rows:
         add_to(rest.spent, row.spent, -1)
-    rows += [rest] if rest.listed and not page.first else []
+    if rest.listed > 0 and not page.first:
+        rows.append(rest)
     highest = max((row.listed for row in rows), default=0)
-    return {"kind": kind, "rows": rows, "highest": highest, "page": page}
+    return {"kind": dimension, "rows": rows, "highest": highest, "page": page}
 
 
-def _days(tx: Transaction, period: Period | None) -> list[tuple[datetime, Split]]:
-    end, zone = (period or tx.periods.day).end, tx.calendar.zone
-    start = period.start if period else end
+def _by_day(spending: Spending) -> dict[str, Any]:
+    tx, period = spending.tx, spending.period
+    shown = days.dates_in(period or tx.periods.day, tx.calendar.zone)
     if count := CHART_DAYS.get(period.window if period else "total"):
-        start = span_at("day", end - timedelta(days=count - 0.5), zone).start
-    starts = midnights(start, end, zone)[:-1]
-    days = [Split(dates.weekday(at), {}) for at in starts]
-    stored = list(Period.objects.filter(window="day", start__gte=start, start__lt=end))
-    tx.totals.want(*(Total.key_of(day.key, "brain", "") for day in stored))
-    for day in stored:
-        place = bisect_right(starts, day.start) - 1
-        add_to(days[place].spent, tx.total(Total.key_of(day.key, "brain", "")).spent)
-        days[place] = days[place]._replace(url=links.to("spend", window="day", period=day.key))
-    return list(zip(starts, days, strict=True))
+        shown = days.dates_up_to(shown[-1], count)
+    calendar = days.Days(shown[0], shown[-1], tx.calendar.zone)
+    urls = {on: links.to_spend(day, spending.filters) for on, day in calendar.stored}
+    by_date = {
+        on: Split(dates.weekday(on), spent, urls.get(on, ""))
+        for on, spent in spending.by_date(shown, calendar).items()
+    }
+    return {
+        "chart": _chart(by_date),
+        "chart_days": count,
+        "days": [day for day in reversed(by_date.values()) if day.spent],
+    }
 
 
-def _chart(days: Iterable[tuple[datetime, Split]]) -> Chart:
-    starts, splits = zip(*days, strict=True)
-    chart = Chart("Spend by day", "usd", len(splits), max(day.listed for day in splits))
-    chart.columns("metered", ((0, day.metered) for day in splits), "Metered")
-    chart.columns("subscription", ((day.metered, day.listed) for day in splits), "Subscription")
-    chart.name_slices([dates.day(at) for at in starts])
-    for day in splits:
+def _chart(by_date: dict[date, Split]) -> Chart:
+    each = list(by_date.values())
+    chart = Chart("Spend by day", "usd", len(each), max(day.listed for day in each))
+    chart.columns("metered", ((0, day.metered) for day in each), "Metered")
+    chart.columns("subscription", ((day.metered, day.listed) for day in each), "Subscription")
+    chart.name_slices([dates.day(on) for on in by_date])
+    for day in each:
         values = [("Metered", show(day.metered)), ("Subscription", show(day.subscription))]
         chart.tips.append(Tip(day.name, values if day.subscription else values[:1]))
     return chart
+
+
+def _estimates(period: Period | None) -> dict[str, Any]:
+    guesses, has_more = estimates.outstanding(period)
+    return {
+        "estimates": guesses[:MOST_ESTIMATES],
+        "has_more_estimates": has_more or len(guesses) > MOST_ESTIMATES,
+        "estimates_url": links.to_ledger(period, {}, show="estimates"),
+    }

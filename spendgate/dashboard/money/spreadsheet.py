@@ -26,10 +26,10 @@ _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[-=+@＝＋－＠])""")
 def lines(rows: QuerySet[Entry], zone: tzinfo) -> Iterator[str]:
     """Oldest first. Each chunk is a query of its own, so a slow reader holds no transaction."""
     rows = rows.filter(id__lte=Entry.objects.aggregate(last=Max("id"))["last"] or 0)
-    columns = {*HEADINGS, *NUMBERS, *TEXTS, *CACHE_COUNTS, "subscription"} - {"billing"}
+    columns = {*HEADINGS, *NUMBERS, *TEXTS, *CACHE_COUNTS, "labels", "subscription"} - {"billing"}
     ordered = rest = rows.order_by("at", "id").values_list(*sorted(columns), named=True)
     # Without the byte-order mark, Excel misreads names that are not ASCII.
-    yield "\ufeff" + _as_csv([[*HEADINGS, *NUMBERS, *TEXTS, *CACHE_COUNTS]])
+    yield "\ufeff" + _as_csv([[*HEADINGS, *NUMBERS, *TEXTS, "labels", *CACHE_COUNTS]])
     while chunk := list(rest[:CHUNK_ROWS]):
         yield _as_csv([_cells(row, zone) for row in chunk])
         last = chunk[-1]
@@ -47,8 +47,14 @@ def _cells(row: Any, zone: tzinfo) -> list[object]:
         "true" if row.estimate else "false",
         *(getattr(row, column) for column in NUMBERS),
         *(_FORMULA.sub("'", getattr(row, column)) for column in TEXTS),
+        _labels_cell(row.labels),
         *(getattr(row, column) for column in CACHE_COUNTS),
     ]
+
+
+def _labels_cell(labels: dict[str, str]) -> str:
+    """JSON, in which ";" is escaped, so that a spreadsheet which splits at it finds no formula."""
+    return json.dumps(labels, sort_keys=True, ensure_ascii=False).replace(";", r"\u003b")
 
 
 def _as_csv(rows: list[list[object]]) -> str:

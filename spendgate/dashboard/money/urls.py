@@ -1,6 +1,6 @@
 from django.urls import path
 
-from spendgate.dashboard.money import budget, budget_list, ledger, scenario, spend
+from spendgate.dashboard.money import budget, budget_list, entry, ledger, scenario, sessions, spend
 
 urlpatterns = [
     path("budgets", budget_list.page, name="budgets"),
@@ -8,9 +8,10 @@ urlpatterns = [
     path("budget/raise", budget.raise_limit, name="budget-raise"),
     path("raises/<int:id>/undo", budget.undo_raise, name="raise-undo"),
     path("scenario", scenario.page, name="scenario"),
+    path("sessions", sessions.page, name="sessions"),
     path("spend", spend.page, name="spend"),
     path("ledger", ledger.page, name="ledger"),
     path("ledger.csv", ledger.export, name="ledger-csv"),
-    path("ledger/<int:id>", ledger.entry, name="entry"),
-    path("ledger/<int:id>/correct", ledger.correct, name="entry-correct"),
+    path("ledger/<int:id>", entry.page, name="entry"),
+    path("ledger/<int:id>/correct", entry.correct, name="entry-correct"),
 ]

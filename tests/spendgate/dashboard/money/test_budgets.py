@@ -1,9 +1,10 @@
+import re
+
 import pytest
 
 from budgets.controls import freezes
 from budgets.models import Raise, Run
 from budgets.reports import fullest_budgets
-from budgets.rules.amounts import to_amount
 from budgets.rules.limits import Budget
 from budgets.runs import agent_actions
 from budgets.store.transaction import locked
@@ -195,4 +196,33 @@ def test_the_overview_says_whether_the_month_will_hold(web, agent, clock, limit,
     clock("2026-03-13T00:00Z")
     response = web.get("/")
     assert f"{verdict} $40.00 of ${limit}.00 On course for $230.00" in text_of(response)
-    assert response.context["spenders"] == [("role", "writer", to_amount(40), "usd")]
+    assert "Role Share Spent writer $40.00" in text_of(response)
+
+
+def test_subscription_use_and_every_limit_show_on_a_roles_and_a_scenarios_page(web, agent):
+    set_limit("scenario run", 2)
+    set_limit("role day", 5)
+    agent.settle(agent.start(role="coder", scenario="fix", run="r"), 42, subscription=True)
+    role, scenario = links.to_subject("role", "coder"), links.to_subject("scenario", "fix")
+    run = links.to_budget(Budget("scenario", "fix", "run", "usd", "r"))
+    for address in ("/", role, scenario, run):
+        page = text_of(web.get(address))
+        assert re.search(r"Share Spent (coder|fix) \$42.00 on subscription", page), address
+        assert "Nothing has been spent" not in page
+    assert "coder role · day $0.00 of $5.00" in text_of(web.get(role))
+    agent.do(agent_actions.end, "r", "completed", "null", "", None)
+    page = text_of(web.get(scenario))
+    assert "In dollars $2.00 It is the default for each scenario. Subscription use does not" in page
+    assert "None" not in page
+
+
+def test_a_budget_with_money_left_is_not_said_to_have_run_out(web, agent, owner):
+    set_limit("role day", 11)
+    agent.spend(7, role="writer")
+    agent.ask(9, role="writer")
+    assert "63% A turn did not fit: a card waits" in text_of(web.get("/budgets"))
+    assert "$4.00 left only turns that fit" in text_of(web.get(f"/budget?{WRITER}"))
+    answer(owner, "cancel")
+    assert "A turn did not fit into $11.00" in text_of(web.get(f"/budget?{WRITER}"))
+    for address in ("/budgets", f"/budget?{WRITER}"):
+        assert not re.search("Ran out|Stopped", text_of(web.get(address))), address

@@ -1,5 +1,3 @@
-import csv
-import io
 from dataclasses import replace
 
 import pytest
@@ -12,17 +10,12 @@ from budgets.rules.amounts import to_amount
 from budgets.runs import agent_actions
 from spendgate.dashboard.common import paging
 from spendgate.dashboard.money import spend, spreadsheet
-from tests.spendgate.dashboard.money.pages import spend_on_days, text_of
+from tests.spendgate.dashboard.money.pages import exported, spend_on_days, text_of
 from tests.support.browsing import client_of
 from tests.support.cast import as_owner, budget, set_limit
 
 pytestmark = pytest.mark.usefixtures("clock")
 UNPRICED = {"model": "acme-next", "estimate": True, "guessed_model": "acme-next"}
-
-
-def exported(web, query=""):
-    content = b"".join(web.get(f"/ledger.csv?{query}").streaming_content)
-    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
 
 
 def test_subscription_use_is_shown_apart_from_metered_spend(web, agent):
@@ -55,8 +48,9 @@ def test_an_earlier_month_shows_its_own_spend(web, agent, clock):
     spend_on_days(agent, clock, {31: 7})
     spend_on_days(agent, clock, {1: 2}, month="2026-04")
     march = web.get("/spend", {"period": web.get("/spend").context["earlier"].key})
-    assert "March 2026 → Metered $7.00" in text_of(march)
-    assert march.context["csv_url"] == "/ledger.csv?since=2026-03-01&until=2026-03-31"
+    assert "March 2026 →" in text_of(march)
+    assert "Metered $7.00 billed" in text_of(march)
+    assert [row["usd"] for row in exported(web, march.context["csv_url"].split("?")[1])] == ["7.00"]
 
 
 def test_an_unknown_model_is_pointed_out_until_its_rows_are_corrected(web, agent):

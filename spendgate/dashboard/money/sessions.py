@@ -1,0 +1,80 @@
+"""The sessions that are live or recent, with what each has cost."""
+
+from typing import Any, NamedTuple
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from budgets.reports import known_names, sessions, status
+from budgets.reports.sessions import Session
+from budgets.rules.labels import MAX_LABEL_VALUE
+from budgets.rules.limits import Slot
+from budgets.store.transaction import Transaction, read
+from spendgate.dashboard.common import paging
+from spendgate.dashboard.common.forms import filters_of
+from spendgate.dashboard.money import links
+from spendgate.dashboard.money.lines import Line, lines_of
+
+PAGE_ROWS = 20
+
+
+class Filters(forms.Form):
+    q = forms.CharField(
+        label="Session",
+        max_length=MAX_LABEL_VALUE,
+        required=False,
+        widget=forms.TextInput({"type": "search", "placeholder": "Its id, or a part of it"}),
+    )
+
+
+class Row(NamedTuple):
+    session: Session
+    # The fullest of its budgets, if it has a limit.
+    line: Line | None
+    is_frozen: bool
+    # The path of its cost over time, in a box of 100 by 100.
+    picture: str
+
+
+def page(request: HttpRequest) -> HttpResponse:
+    tx, form = read(), Filters(request.GET)
+    filters = filters_of(form)
+    totals: Any = known_names.latest(sessions.LABEL)
+    if filters:
+        totals = known_names.totals_of(sessions.LABEL, filters["q"])
+    shown = paging.in_order(request, totals, PAGE_ROWS)
+    each = Slot("label", sessions.LABEL, "total")
+    context = {
+        "section": "sessions",
+        "form": form,
+        "filters": filters,
+        "page": shown,
+        "rows": _rows(tx, sessions.describe(shown.rows, tx.now)),
+        "default": tx.config.limits.get(each),
+        "limit_url": links.to_limit(each, links.to("sessions")),
+    }
+    return render(request, "money/sessions.html", context)
+
+
+def _rows(tx: Transaction, found: list[Session]) -> list[Row]:
+    balances = status.balances(tx, [("label", session.budget.name, "") for session in found])
+    balances.sort(key=lambda balance: balance.spent / max(balance.effective, 1))
+    fullest = {balance.budget.name: balance for balance in balances}
+    lines = {line.balance.budget.name: line for line in lines_of(tx, list(fullest.values()))}
+    return [
+        Row(each, lines.get(each.budget.name), each.budget[:2] in tx.rules.frozen, _picture(each))
+        for each in found
+    ]
+
+
+def _picture(session: Session) -> str:
+    length = (session.last_at - session.first_at).total_seconds()
+    highest = max(amount for _, amount in session.growth)
+    if not (length and highest):
+        return "M0 100L100 0" if highest else "M0 100H100"
+    points = (
+        ((at - session.first_at).total_seconds() / length, max(amount, 0) / highest)
+        for at, amount in session.growth
+    )
+    return "M" + "L".join(f"{x * 100:.1f} {100 - y * 100:.1f}" for x, y in points)

@@ -1,0 +1,52 @@
+"""The top spenders of a budget, as pages list them: with subscription use beside billed dollars."""
+
+from typing import Any, NamedTuple
+
+from budgets.accounting.balances import total_subject
+from budgets.reports.splits import Spending, Split
+from budgets.reports.top_spenders import top_spenders
+from budgets.rules.amounts import DOLLAR_UNITS
+from budgets.rules.limits import Budget
+from budgets.store.transaction import Transaction
+
+MOST_IN_A_RUN = 100
+
+
+class Spender(NamedTuple):
+    name: str
+    amount: int
+    unit: str
+    subscription: int = 0
+
+    @property
+    def whole(self) -> int:
+        return self.amount + self.subscription
+
+
+def filters_of(budget: Budget) -> dict[str, str]:
+    """What narrows Spend or the ledger to a budget's work."""
+    return {} if budget.scope == "brain" else dict([total_subject(budget)])
+
+
+def context(tx: Transaction, budget: Budget, most: int, *, reads_all: bool) -> dict[str, Any]:
+    """For "money/parts/spenders.html"."""
+    by = "scenario" if budget.scope == "role" else "role"
+    period = tx.periods.of(budget.window)
+    spending = Spending(tx, period, {} if budget.run else filters_of(budget))
+    if not reads_all and spending.is_large():
+        return {"spenders_by": by, "spenders_are_put_off": True}
+    if budget.unit in DOLLAR_UNITS:
+        splits = _in_run(spending, budget)[:most] if budget.run else spending.by(by, most)
+        found = [Spender(each.name, each.metered, "usd", each.subscription) for each in splits]
+    else:
+        found = [Spender(*top[1:]) for top in top_spenders(budget, period, most)]
+    return {"spenders_by": by, "spenders": found}
+
+
+def _in_run(spending: Spending, budget: Budget) -> list[Split]:
+    spent: dict[str, dict[str, int]] = {}
+    # The list price comes first, since it gives the order.
+    for unit in ("usd_list", "usd"):
+        for top in top_spenders(budget._replace(unit=unit), spending.period, MOST_IN_A_RUN):
+            spent.setdefault(top.name, {})[unit] = top.amount
+    return [Split(*pair) for pair in spent.items()]

@@ -1,0 +1,73 @@
+import pytest
+
+from budgets.reports import sessions
+from spendgate.dashboard.money import sessions as sessions_page
+from tests.spendgate.dashboard.money.pages import follow, text_of
+from tests.support.browsing import client_of
+from tests.support.cast import set_limit
+
+pytestmark = pytest.mark.usefixtures("clock")
+UUID = "4f2a9c1e-0000-4000-8000-00000000beef"
+
+
+@pytest.fixture
+def conversations(agent, clock):
+    agent.settle(agent.start(labels={"session": "earlier"}), 5, subscription=True)
+    labels = {"session": UUID, "project": "web"}
+    for minute, usd, model, cached in (
+        (0, 1, "large", 0),
+        (5, 1, "small", 900),
+        (20, 2, "large", 900),
+    ):
+        clock(f"2026-03-09T13:{minute:02}Z")
+        turn = agent.start(labels=labels)
+        agent.settle(turn, usd, model=model, input_tokens=1000, cache_read_tokens=cached)
+
+
+def test_sessions_are_listed_latest_first_with_project_calls_cache_and_cost(web, conversations):
+    page = text_of(web.get("/sessions"))
+    assert "4f2a9c1e…beef live web" in page
+    assert "ago 3 60% $4.00 Stop 4f2a9c1e…beef earlier" in page
+    assert "ago 1 $5.00 subscription" in page
+    assert page.count(" live ") == 1
+
+
+@pytest.mark.parametrize(
+    ("most_rows", "path"),
+    [
+        (100, "M0.0 100.0L0.0 75.0L25.0 50.0L100.0 0.0L100.0 0.0"),
+        (1, "M0.0 100.0L100.0 0.0L100.0 0.0"),
+    ],
+)
+def test_the_picture_ends_at_the_whole_cost(web, conversations, monkeypatch, most_rows, path):
+    monkeypatch.setattr(sessions, "MOST_ROWS", most_rows)
+    assert web.get("/sessions").context["rows"][0].picture == path
+
+
+def test_a_sessions_page_charts_its_own_minutes(web, conversations):
+    page = text_of(follow(web, web.get("/sessions"), "4f2a9c1e…beef"))
+    assert f"Session {UUID}" in page
+    assert "13:05–13:06 Spent $1.00 So far $2.00" in page
+
+
+def test_sessions_are_searched_and_paged(web, conversations, monkeypatch):
+    def ids(page):
+        return [row.session.id for row in page.context["rows"]]
+
+    assert ids(web.get("/sessions?q=4F2A9")) == [UUID]
+    assert "No session matches" in web.get("/sessions?q=%25").text
+    monkeypatch.setattr(sessions_page, "PAGE_ROWS", 1)
+    assert ids(follow(web, web.get("/sessions"), "Next page")) == ["earlier"]
+
+
+def test_a_session_shows_how_full_its_limit_is_and_its_card(web, agent, conversations):
+    set_limit("label session total", 5)
+    assert "$4.00 80% of $5.00" in text_of(web.get("/sessions"))
+    agent.ask(2, labels={"session": UUID})
+    assert "4f2a9c1e…beef a card waits" in text_of(web.get("/sessions"))
+
+
+def test_a_viewer_sees_sessions_and_no_button(viewer, conversations):
+    page = text_of(client_of(viewer).get("/sessions"))
+    assert "$4.00" in page
+    assert "Stop" not in page
