@@ -54,7 +54,7 @@ def add(runs, roles, turns=10):
 
 
 def _place(random, names, number):
-    """One run in ten is the demo's reviewer's on its storefront, and one in 100 on its billing-api."""
+    """One run in ten has the same role and project, so that these are far busier than the rest."""
     index = random.randrange(len(names))
     role, scenario = names[index], JOBS[(index + number % 2) % len(JOBS)]
     project = f"project-{random.randrange(PROJECTS)}"
