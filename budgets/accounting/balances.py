@@ -102,7 +102,8 @@ def checks_at(tx: Transaction, place: Place, at: datetime | None = None) -> list
     A turn needs this list eight times between its admission and its settlement, so it is cached.
     """
     periods, run = tx.calendar.at(at) if at else tx.periods, tx.runs.get(place.run)
-    key = tx.rules.revision, run and run.cap, spend_key(place, periods)
+    hour = periods.hour.key if tx.config.has_hourly_limits else ""
+    key = tx.rules.revision, run and run.cap, hour, spend_key(place, periods)
     if (checks := _checks_by_place.get(key)) is None:
         limits = (pair for each in subjects_of(tx, place) for pair in limits_of(tx, *each))
         checks = [_check(periods, *pair) for pair in limits]
@@ -140,9 +141,11 @@ def get_raisable_budget(tx: Transaction, budget: Budget) -> Balance:
         if run.has_ended:
             raise Rejected("run_ended", f'Run "{run.id}" has ended as {run.state}.', field="run")
         budget = budget._replace(name=run.scenario)
-    if balance := balance_of(tx, budget):
-        return balance
-    raise Rejected("not_found", f"There is nothing to raise: {budget} has no limit.")
+    balance = balance_of(tx, budget)
+    if balance is None or balance.limit.is_watched:
+        why = "is only watched, and refuses nothing" if balance else "has no limit"
+        raise Rejected("not_found", f"There is nothing to raise: {budget} {why}.")
+    return balance
 
 
 def balances_in(tx: Transaction, scope: str, name: str, run: str = "") -> list[Balance]:
@@ -150,8 +153,18 @@ def balances_in(tx: Transaction, scope: str, name: str, run: str = "") -> list[B
     return [_balance(tx, _check(tx.periods, *pair)) for pair in limits_of(tx, scope, name, run)]
 
 
+def watched_in(tx: Transaction, scope: str, name: str, run: str = "") -> list[Balance]:
+    """The watched limits of one subject, with those beside an enforced default or a run's cap."""
+    return [
+        _balance(tx, _check(tx.periods, Budget(scope, name, window, unit, run), tiered))
+        for (window, unit), tiered in tx.config.watched_of(scope, name).items()
+        if (window in RUN_WINDOWS) == bool(run)
+    ]
+
+
 def balances_at(tx: Transaction, place: Place) -> list[Balance]:
-    return [_balance(tx, check) for check in checks_at(tx, place)]
+    """The enforced budgets of some work. Whatever can stop or shrink a turn reads only these."""
+    return [_balance(tx, check) for check in checks_at(tx, place) if not check.limit.is_watched]
 
 
 def balances_for(tx: Transaction, need: Need) -> list[Balance]:
@@ -166,7 +179,7 @@ def weigh(tx: Transaction, balances: list[Balance], need: Need) -> list[Balance]
         balance.is_free = unit in need.free_of
     for ancestor in tx.turns.get_all(need.ancestors):
         if ancestor.state == Turn.State.OPEN and ancestor.reserve:
-            keys = tx.total_keys(ancestor, ancestor.at)
+            keys = tx.keys_now(ancestor, ancestor.at)
             for balance in balances:
                 if balance.total_key in keys:
                     balance.held += ancestor.reserve.get(balance.budget.unit, 0)
@@ -199,7 +212,7 @@ def limits_of(
 
 
 def _capped(tx: Transaction, budget: Budget, cap: int, configured: Tiered | None) -> Tiered:
-    if configured is None:
+    if configured is None or configured.limit.is_watched:
         return Tiered(Limit(cap), "cap")
     # Hard either way: otherwise lowering a soft limit to just under the cap would loosen the run.
     limit = replace(configured.limit, ceiling="hard")
@@ -219,5 +232,6 @@ def _balance(tx: Transaction, check: Check) -> Balance:
     spent = counter.spent
     if limit.since:
         spent = max(spent - counter.left_out.get(limit.since, 0), 0)
-    amounts = limit.amount or 0, counter.raised, spent, counter.reserved
+    raised = 0 if limit.is_watched else counter.raised
+    amounts = limit.amount or 0, raised, spent, counter.reserved
     return Balance(budget, limit, tier, *amounts, counter.period, resets_at, total_key)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
+from budgets.accounting import hours
 from budgets.accounting.balances import (
     checks_at,
     counter_key,
@@ -15,8 +16,8 @@ from budgets.models import Counter, Run, Total, Turn
 from budgets.rules.amounts import Amounts, add_to
 from budgets.rules.labels import label_id
 from budgets.rules.limits import Budget, Slot
-from budgets.rules.windows import RUN_WINDOWS, SHARED_WINDOWS
-from budgets.store.rollups import Place
+from budgets.rules.windows import RUN_WINDOWS, SCOPE_WINDOWS
+from budgets.store.rollups import Place, keys_in
 from budgets.store.transaction import Transaction, catch_up
 
 BATCH = 2000
@@ -41,7 +42,7 @@ def restate(
     """A `from_now` limit that leaves a ledger row out also leaves out what corrects that row."""
     periods = tx.calendar.at(at)
     for scope, name, run in subjects_of(tx, place):
-        for window in RUN_WINDOWS if run else SHARED_WINDOWS:
+        for window in RUN_WINDOWS if run else SCOPE_WINDOWS:
             for unit, amount in amounts.items():
                 budget = Budget(scope, name, window, unit, run)
                 # A default that the name's own limit hides may apply to it again later.
@@ -59,13 +60,15 @@ def start(tx: Transaction, budgets: Iterable[Budget], since: str = "") -> None:
     if not (budgets := list(budgets)):
         return
     reserved = reserved_by_total(tx)
+    this_hour = hours.spent_by_key(tx) if any(b.window == "hour" for b in budgets) else {}
     for first in range(0, len(budgets), BATCH):
         keys = {budget: total_key(tx, budget) for budget in budgets[first : first + BATCH]}
         tx.totals.want(*keys.values())
         tx.counters.want(*(Counter.key_of(budget.unit, key) for budget, key in keys.items()))
         for budget, key in keys.items():
             total, counter = tx.totals.get(key), tx.counter(Counter.key_of(budget.unit, key))
-            now = total.spent.get(budget.unit, 0) if total else 0, reserved[key].get(budget.unit, 0)
+            spent = total.spent if total else this_hour.get(key, {})
+            now = spent.get(budget.unit, 0), reserved[key].get(budget.unit, 0)
             if any(now) or counter.spent or counter.reserved:
                 counter.spent, counter.reserved = now
                 if since:
@@ -86,8 +89,12 @@ def budgets_under(tx: Transaction, slot: Slot) -> list[Budget]:
         return [Budget(*slot)]
     catch_up()
     scope, _ = total_subject(Budget(*slot))
-    totals = Total.objects.filter(period=tx.periods.key(slot.window), scope=scope)
-    names: Iterable[str] = totals.values_list("name", flat=True)
+    names: Iterable[str]
+    if slot.window == "hour":
+        names = hours.names_at_work(tx, scope)
+    else:
+        totals = Total.objects.filter(period=tx.periods.key(slot.window), scope=scope)
+        names = totals.values_list("name", flat=True)
     if slot.scope == "label":
         names = [label_id(scope, value) for value in names]
     return [Budget(*slot._replace(name=name)) for name in names]
@@ -97,7 +104,10 @@ def reserved_by_total(tx: Transaction) -> defaultdict[str, Amounts]:
     """What the open turns hold, by the keys of the totals that they count in."""
     catch_up()
     reserved: defaultdict[str, Amounts] = defaultdict(dict)
+    hour = tx.periods.hour
     for turn in Turn.objects.filter(expires_at__isnull=False).iterator():
-        for key in tx.total_keys(turn, turn.at):
+        # The first hourly limit needs these before it is in force, so `keys_now` would not do.
+        this_hour = keys_in(turn, [hour.key]) if hour.start <= turn.at < hour.end else []
+        for key in (*tx.total_keys(turn, turn.at), *this_hour):
             add_to(reserved[key], turn.reserve)
     return reserved

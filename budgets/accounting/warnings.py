@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from budgets.accounting import hours
 from budgets.accounting.balances import balances_at, counter_of
 from budgets.models import Counter, Event, Total
 from budgets.rules.amounts import show, to_text
@@ -27,6 +28,8 @@ def budget_data(budget: Budget) -> dict[str, Any]:
 
 def after_spend(tx: Transaction, place: Place, balances: list[Balance] | None = None) -> None:
     for balance in balances_at(tx, place) if balances is None else balances:
+        if balance.limit.is_watched:
+            continue
         if balance.spent and balance.spent >= balance.effective * balance.limit.warn_at:
             if _is_first(tx, counter_of(tx, balance), "warned_at", balance):
                 percent = balance.spent * 100 // max(balance.effective, 1)
@@ -66,5 +69,9 @@ def _emit(tx: Transaction, type: str, verb: str, balance: Balance, place: Place)
         "run": place.run or None,
         "scenario": place.scenario or None,
     }
+    if balance.budget.window == "hour":
+        column = "warned_at" if type == Event.Type.BUDGET_WARNING else "ran_out_at"
+        earlier = hours.earlier_counters(tx, balance.budget)
+        data["repeated"] = any(getattr(each, column) == balance.effective for each in earlier)
     summary = f"{capitalized(budget_name(balance.budget))} {verb}: {figures}."
     tx.emit(type, summary, data, scenario=place.scenario, run=place.run)

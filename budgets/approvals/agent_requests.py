@@ -55,7 +55,7 @@ def change_of(request: Request) -> Change:
 def expire_if_outdated(tx: Transaction, request: Request) -> None:
     if request.key.revoked_at:
         lifecycle.close(tx, request, Request.Status.EXPIRED, "The key that asked has been revoked.")
-    elif request.period != tx.periods.key(request.window):
+    elif request.period != tx.periods.key(_open_for(request.kind, request.window)):
         lifecycle.close(tx, request, Request.Status.EXPIRED, "Its window has ended.")
     elif _diff(tx, request) != request.diff:
         outcome = "The limit has changed since it was asked."
@@ -104,7 +104,8 @@ def _ask(tx: Transaction, key: Key, channel: str, budget: Budget, request: Reque
     """Join the open request on this budget, which stays as its readers saw it, or open one."""
     same = Request.objects.filter(kind=request.kind, **budget._asdict())
     opened = same.filter(status=Request.Status.PENDING).first()
-    if opened and opened.period == tx.periods.key(budget.window) and not opened.key.revoked_at:
+    window = _open_for(request.kind, budget.window)
+    if opened and opened.period == tx.periods.key(window) and not opened.key.revoked_at:
         opened.repeats += 1
         opened.save()
         return opened
@@ -113,11 +114,17 @@ def _ask(tx: Transaction, key: Key, channel: str, budget: Budget, request: Reque
         expire_if_outdated(tx, opened)
     for column, value in lifecycle.on_budget(tx, budget).items():
         setattr(request, column, value)
+    request.period, request.period_end = tx.periods.key(window), tx.periods.end(window)
     request.id, request.key, request.diff = new_id(), key, _diff(tx, request)
     request.save(force_insert=True)
     summary = f"Key {key.name} asks for {in_words(request)}."
     lifecycle.announce(tx, request, summary, Actor(key.name, channel))
     return request
+
+
+def _open_for(kind: str, window: str) -> str:
+    """The window with which a request ends. One for a wider hourly limit waits all day."""
+    return "day" if kind == Request.Kind.LIMIT and window == "hour" else window
 
 
 def _check_quota(tx: Transaction, key: Key, budget: Budget) -> None:
@@ -139,5 +146,7 @@ def _diff(tx: Transaction, request: Request) -> str:
         lines = Preview(tx.config, change_of(request)(tx.config)).diff
         return "; ".join(line[2:] for line in lines)
     balance = balance_of(tx, request.budget)
-    now = show(balance.effective, request.unit, exact=True) if balance else "no limit"
+    now = "no limit"
+    if balance and not balance.limit.is_watched:
+        now = show(balance.effective, request.unit, exact=True)
     return f"{request.budget}: {now} → {show(request.amount or 0, request.unit, exact=True)}"

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from budgets.accounting import warnings
 from budgets.accounting.balances import Need, balances_for, counter_of
-from budgets.approvals import lifecycle
+from budgets.approvals import hourly_cards, lifecycle
 from budgets.models import Incident
 from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.names import new_id
@@ -24,6 +24,9 @@ def record(
         for ancestor in tx.turns.get_all(need.ancestors):
             tx.turns.save(ancestor).blocks_sub_agent = True
     incident = current(tx, balance)
+    # Someone who is at the keyboard gets a new card, not one that has scrolled away.
+    if incident is None and balance.budget.window == "hour" and not attended:
+        incident = hourly_cards.carry_over(tx, balance)
     if incident is None:
         incident = _open(tx, balance)
     elif not incident.is_pending:

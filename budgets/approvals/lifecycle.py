@@ -1,4 +1,4 @@
-"""What stops and requests have in common: they open once, and close once."""
+"""What incidents and requests have in common: how their cards open and close."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from budgets.accounting.warnings import budget_data
 from budgets.models import CardState, Event, Incident
 from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.limits import Budget
+from budgets.rules.windows import HOUR
 from budgets.rules.wording import budget_name
 from budgets.store.transaction import Transaction
 
@@ -18,12 +19,23 @@ def on_budget(tx: Transaction, budget: Budget) -> dict[str, Any]:
 
 def announce(tx: Transaction, state: CardState, summary: str, actor: Actor = NOBODY) -> None:
     type = Event.Type.CARD_OPENED if state.is_pending else Event.Type.CARD_CLOSED
+    _emit(tx, type, state, summary, actor)
+
+
+def reopen(tx: Transaction, incident: Incident, summary: str) -> None:
+    incident.status, incident.outcome, incident.closed_at = Incident.Status.PENDING, "", None
+    _emit(tx, Event.Type.CARD_REOPENED, incident, summary, NOBODY)
+
+
+def _emit(tx: Transaction, type: str, state: CardState, summary: str, actor: Actor) -> None:
     data = {
         "card": state.id,
         "kind": "incident" if isinstance(state, Incident) else "request",
         "status": state.status,
         **budget_data(state.budget),
     }
+    if state.window == "hour" and state.period_end:
+        data["repeated"] = state.at < state.period_end - HOUR and not state.closed_by
     scenario = state.name if state.scope == "scenario" else ""
     tx.emit(type, summary, data, actor, scenario=scenario, run=state.run, card=state.id)
 

@@ -52,6 +52,10 @@ def commit(
         check_sha(change, sha)
     if not change.diff:
         return change
+    if change.new.has_hourly_limits:
+        # Counters are about to start in this hour, so a new time zone must not move it.
+        tx.calendar.keep_hours(tx.now)
+        tx.store_periods()
     _store_limits(tx, change)
     _start_counters(tx, change)
     _store_rates(change)

@@ -11,7 +11,7 @@ from budgets.limit_files.values import Contents, read_budget, read_windows
 from budgets.rules.errors import Invalid, suggestion
 from budgets.rules.limits import Limit
 from budgets.rules.names import clean_name
-from budgets.rules.windows import WINDOWS
+from budgets.rules.windows import RUN_WINDOWS, SHARED_WINDOWS
 
 MANIFEST = Path("constitution/MANIFEST.yaml")
 
@@ -95,7 +95,7 @@ def _budget_in(root: Node) -> Node | None:
         for misspelt in root.mapping(only=_is_like_budget).values():
             raise misspelt.error('is unknown. Did you mean "budget"?')
     elif budget.is_blank:
-        budget_keys = (*WINDOWS, "brain")
+        budget_keys = (*SHARED_WINDOWS, *RUN_WINDOWS, "brain")
         for stray in root.mapping(only=lambda key: key.strip() in budget_keys).values():
             raise stray.error('is not under "budget". Indent it with plain spaces')
     return None if budget is None or budget.is_null else budget

@@ -16,13 +16,14 @@ from budgets.rules.errors import Invalid
 from budgets.rules.limits import CHOICES, OPTIONS, SCOPES, Config, Limit, Slot
 from budgets.rules.names import MAX_NAME, clean_name, clean_unit
 from budgets.rules.rates import MAX_RATE_NAME, Rate
-from budgets.rules.windows import RUN_WINDOWS, WINDOWS
+from budgets.rules.windows import RUN_WINDOWS, SHARED_WINDOWS, WINDOWS
 
 Limits = dict[Slot, Limit]
 
 # Where a unit is expected, these words are taken for a mistake, such as wrong indentation. A unit
 # can still have such a name, if its limit is written as {max: …}.
-NOT_UNITS = ("max", *OPTIONS, *WINDOWS)
+# "hour" is not among them, because `day: {hour: 8}` limits a unit of that name.
+NOT_UNITS = ("max", *OPTIONS, *SHARED_WINDOWS, *RUN_WINDOWS)
 
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
 # Such as 500.000. No program writes that zero, so a person may have meant thousands.

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q
 
-from budgets.accounting import counters
+from budgets.accounting import counters, hours
 from budgets.accounting.balances import counter_key, limits_of, total_key
 from budgets.models import DailySpend, Entry, PendingSpend, Period, Raise, Run, Total, Turn
 from budgets.models.ledger import FOREVER
 from budgets.rules.amounts import COUNTED_UNITS, DOLLAR_UNITS, ONE, Amounts, add_to, show
 from budgets.rules.limits import Budget, Limit
+from budgets.rules.windows import SCOPE_WINDOWS
 from budgets.store import rollups
 from budgets.store.transaction import Transaction, one_moment
 
@@ -93,6 +94,8 @@ def _wrong_counters(
     limits, reserved, raised = _limited_budgets(tx), counters.reserved_by_total(tx), _raised(tx)
     tx.counters.want(*(counter_key(tx.periods, budget) for budget in limits))
     left_out = _left_out(tx, limits)
+    if tx.config.has_hourly_limits:
+        spent.update(hours.spent_by_key(tx))
     for budget, limit in limits.items():
         key, unit = total_key(tx, budget), budget.unit
         counter = tx.counter(counter_key(tx.periods, budget))
@@ -128,7 +131,7 @@ def _left_out(tx: Transaction, limits: dict[Budget, Limit]) -> dict[Budget, int]
     sums = {budget: 0 for budgets in by_total.values() for budget in budgets}
     latest = max((limits[budget].since_row for budget in sums), default=0)
     for entry in _entries(Q(id__lte=latest) | Q(restates__lte=latest)) if latest else ():
-        for key in tx.total_keys(entry, entry.at):
+        for key in tx.keys_now(entry, entry.at):
             for budget in by_total.get(key, ()):
                 if (entry.restates or entry.id) <= limits[budget].since_row:
                     sums[budget] += _amounts_of(entry).get(budget.unit, 0)
@@ -137,7 +140,7 @@ def _left_out(tx: Transaction, limits: dict[Budget, Limit]) -> dict[Budget, int]
 
 def _raised(tx: Transaction) -> Sums:
     sums: Sums = defaultdict(dict)
-    open_periods = [FOREVER, *(period.key for period in tx.periods)]
+    open_periods = [tx.periods.key(window) for window in SCOPE_WINDOWS]
     for granted in Raise.objects.filter(undone_at=None, period__in=open_periods).iterator():
         add_to(sums[total_key(tx, granted.budget)], {granted.unit: granted.amount})
     return sums
@@ -169,5 +172,7 @@ def _compare(
 
 def _period_name(tx: Transaction, key: str) -> str:
     if period := Period.objects.filter(key=key).first():
-        return f"{period.window} of {period.start.astimezone(tx.calendar.zone):%Y-%m-%d}"
+        start = period.start.astimezone(tx.calendar.zone)
+        time = f" {start:%H:%M}" if period.window == "hour" else ""
+        return f"{period.window} of {start:%Y-%m-%d}{time}"
     return "total"

@@ -4,7 +4,7 @@ import collections
 import time
 from datetime import datetime, timedelta
 
-from budgets.models import Counter, Entry, Event, Payload, Period, Run, Turn
+from budgets.models import Counter, Entry, Event, Payload, Period, Run, Turn, WouldRefuse
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import Amounts, add_to
 from budgets.rules.errors import Invalid
@@ -49,6 +49,8 @@ def prune(days: int | None = None) -> collections.Counter[str]:
                 break
             time.sleep(0.01)
     _drop_past_counters()
+    with locked():
+        WouldRefuse.objects.filter(period_end__lt=cutoff).delete()
     return counts
 
 

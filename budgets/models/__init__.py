@@ -1,4 +1,4 @@
-from budgets.models.approvals import BusyBudget, CardState, Incident, Raise, Request
+from budgets.models.approvals import BusyBudget, CardState, Incident, Raise, Request, WouldRefuse
 from budgets.models.breakers import BreakerState, StoredBreakers, Trip
 from budgets.models.config import Brain, Freeze, Key, StoredLimit, StoredRate, Unit
 from budgets.models.events import Event
@@ -38,4 +38,5 @@ __all__ = [
     "Trip",
     "Turn",
     "Unit",
+    "WouldRefuse",
 ]

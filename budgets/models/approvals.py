@@ -128,6 +128,20 @@ class BusyBudget(OnBudget):
     is_told = models.BooleanField(default=False)
 
 
+class WouldRefuse(OnBudget):
+    """The turns that a watched limit would have refused in one period, from `at` on."""
+
+    id = models.TextField(primary_key=True)
+    turns = models.BigIntegerField(default=0)
+    # The latest such turn: when it came, whose it was, and the limit at that time.
+    last_at = models.DateTimeField()
+    role = models.TextField()
+    limit = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(name="would_refuse_by_budget", fields=["scope", "name", "at"])]
+
+
 class Raise(OnBudget):
     amount = models.BigIntegerField()
     # The effective limit that it led to.

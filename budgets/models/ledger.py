@@ -12,7 +12,7 @@ FOREVER = "ever"
 
 
 class Period(models.Model):
-    """One day, week or month. It is stored so that a change of time zone cannot move it."""
+    """One hour, day, week or month. It is stored so that a change of zone cannot move it."""
 
     key = models.TextField(primary_key=True)
     window = models.TextField()

@@ -1,6 +1,6 @@
 """Where the money stands: an entry for every budget that has a limit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -13,6 +13,7 @@ from budgets.accounting.balances import (
     counter_of,
     limits_of,
     total_subject,
+    watched_in,
 )
 from budgets.approvals import incidents
 from budgets.models import Counter, Key, Run, Total
@@ -115,6 +116,22 @@ def balances(tx: Transaction, subjects: Iterable[Subject]) -> list[Balance]:
     return found
 
 
+def with_watched(tx: Transaction, found: list[Balance]) -> Iterator[Balance]:
+    """Each balance, and after an enforced one, the watched limit that stands beside it."""
+    for balance in found:
+        yield balance
+        if watched := watched_beside(tx, balance):
+            yield watched
+
+
+def watched_beside(tx: Transaction, balance: Balance) -> Balance | None:
+    if balance.limit.is_watched:
+        return None
+    budget = balance.budget
+    watched = watched_in(tx, budget.scope, budget.name, budget.run)
+    return next((each for each in watched if each.budget == budget), None)
+
+
 def recount(tx: Transaction, balance: Balance) -> None:
     """A limit that was set after a run ended has no counter for it, so take the run's total."""
     spent = tx.total(balance.total_key).spent.get(balance.budget.unit, 0)
@@ -142,13 +159,15 @@ def page(
     rest += [
         ("scenario", *pair) for pair in runs.values_list("scenario", "id")[: PAGE_SUBJECTS + 1]
     ]
-    entries = [entry(tx, balance) for balance in balances(tx, rest[:PAGE_SUBJECTS])]
+    listed = with_watched(tx, balances(tx, rest[:PAGE_SUBJECTS]))
+    entries = [entry(tx, balance) for balance in listed]
     has_more = len(rest) > PAGE_SUBJECTS
     return entries, _position(rest[PAGE_SUBJECTS - 1]).encode().hex() if has_more else None
 
 
 def entry(tx: Transaction, balance: Balance) -> dict[str, Any]:
-    budget, incident = balance.budget, incidents.current(tx, balance)
+    budget = balance.budget
+    incident = None if balance.limit.is_watched else incidents.current(tx, balance)
     return {
         "scope": budget.scope,
         "id": budget.name or None,

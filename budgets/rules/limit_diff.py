@@ -96,9 +96,17 @@ class Preview:
             return False
         if was is None or was.limit.amount is None:
             return True
-        same_rules = was.limit.options == now.limit.options
-        same_start = slot in self.new.limits or was.limit.since == now.limit.since
-        return same_rules and same_start and now.limit.amount < was.limit.amount
+        before = was.limit
+        if before.is_watched and not now.limit.is_watched:
+            # Once it is enforced, it hides the default that has applied beside it.
+            if (default := self.old.enforced(slot)) is None:
+                return True
+            before = default
+        elif now.limit.is_watched and not before.is_watched:
+            return slot not in self.old.limits and self.new.enforced(slot) == before
+        same_rules = before.options == now.limit.options
+        same_start = slot in self.new.limits or before.since == now.limit.since
+        return same_rules and same_start and now.limit.amount < (before.amount or 0)
 
     def _limit_line(self, slot: Slot) -> str:
         mark = _mark(slot in self.old.limits, slot in self.new.limits)
@@ -119,8 +127,17 @@ def describe(config: Config, slot: Slot) -> str:
     notes = [f"{k} {v}" for k, v in applies.limit.options.items() if v != _USUAL[k]]
     if slot not in config.limits:
         notes.append("the default")
+    notes += enforced_beside(config, slot)
     text = "unlimited" if amount is None else show(amount, slot.unit, exact=True)
     return f"{text} ({', '.join(notes)})" if notes else text
+
+
+def enforced_beside(config: Config, slot: Slot) -> list[str]:
+    """A note on the enforced default that applies beside a watched limit, if there is one."""
+    own, default = config.limits.get(slot), config.enforced(slot)
+    if own and own.is_watched and default:
+        return [f"the default of {show(default.amount or 0, slot.unit, exact=True)} is enforced"]
+    return []
 
 
 def limit_data(config: Config, slot: Slot) -> dict[str, Any]:

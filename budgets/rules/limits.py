@@ -14,8 +14,10 @@ from budgets.rules.rates import Rate
 from budgets.rules.windows import RUN_WINDOWS, clean_window
 
 SCOPES = ("brain", "scenario", "role", "label")
+# The ceiling of a limit that refuses nothing, and only records what it would have refused.
+WATCH = "watch"
 CHOICES = {
-    "ceiling": ("hard", "soft"),
+    "ceiling": ("hard", "soft", WATCH),
     "resume": ("auto", "manual"),
     "counts": ("window", "from_now"),
 }
@@ -42,6 +44,10 @@ class Limit:
         for option, choices in CHOICES.items():
             if (value := getattr(self, option)) not in choices:
                 raise Invalid(f'"{value}" is unknown. {suggestion(value, choices)}', field=option)
+
+    @property
+    def is_watched(self) -> bool:
+        return self.ceiling == WATCH
 
     @property
     def options(self) -> dict[str, str]:
@@ -128,8 +134,23 @@ class Config:
                 return Tiered(self.limits[place], place.tier)
         return None
 
+    def enforced(self, slot: Slot) -> Limit | None:
+        """The limit that can refuse work at a place. A watched limit does not hide the default."""
+        found = self.limits_of(slot.scope, slot.name).get((slot.window, slot.unit))
+        return None if found is None or found.limit.is_watched else found.limit
+
+    def watched_of(self, scope: str, name: str) -> dict[tuple[str, str], Tiered]:
+        """The watched limits of one name, with those that stand beside an enforced default."""
+        if not self.has_watched_limits:
+            return {}
+        found = {key: self.lookup(Slot(scope, name, *key)) for key in self.limits_of(scope, name)}
+        return {key: each for key, each in found.items() if each and each.limit.is_watched}
+
     def limits_of(self, scope: str, name: str) -> Mapping[tuple[str, str], Tiered]:
-        """The limits with an amount that apply to one name, by window and unit."""
+        """The limits with an amount that apply to one name, by window and unit.
+
+        Where both a watched and an enforced limit apply, this has the enforced one.
+        """
         own = self._merged.get((scope, name))
         return self._merged.get((scope, default_name(scope, name)), {}) if own is None else own
 
@@ -139,13 +160,23 @@ class Config:
         return frozenset(slot.default.name for slot in self.limits if slot.scope == "label")
 
     @cached_property
+    def has_hourly_limits(self) -> bool:
+        hourly = (limit for slot, limit in self.limits.items() if slot.window == "hour")
+        return any(limit.amount is not None for limit in hourly)
+
+    @cached_property
+    def has_watched_limits(self) -> bool:
+        return any(limit.is_watched for limit in self.limits.values())
+
+    @cached_property
     def _merged(self) -> dict[tuple[str, str], dict[tuple[str, str], Tiered]]:
         merged: dict[tuple[str, str], dict[tuple[str, str], Tiered]] = {}
         for slot, limit in sorted(self.limits.items(), key=lambda item: item[0] != item[0].default):
             own = merged.setdefault(slot[:2], dict(merged.get(slot.default[:2], {})))
+            default = own.get(slot[2:])
             if limit.amount is None:
                 own.pop(slot[2:], None)
-            else:
+            elif not limit.is_watched or default is None or default.limit.is_watched:
                 own[slot[2:]] = Tiered(limit, slot.tier)
         return merged
 

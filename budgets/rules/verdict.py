@@ -54,6 +54,8 @@ class Balance:
     @property
     def verdict(self) -> Verdict:
         limit = self.effective
+        if self.limit.is_watched:
+            return Verdict.FITS
         if self.is_free:
             return Verdict.FITS if limit else Verdict.REFUSED
         if self.budget.unit == "attempts" and not self.asked:

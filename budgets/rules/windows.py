@@ -7,15 +7,24 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from budgets.rules.errors import Invalid, suggestion
 
+# Spend is totalled for these four, with or without a limit.
 CALENDAR_WINDOWS = ("day", "week", "month")
 SHARED_WINDOWS = (*CALENDAR_WINDOWS, "total")
+# Every scope can have a limit in these. An hour is only counted where it has one.
+SCOPE_WINDOWS = ("hour", *SHARED_WINDOWS)
 RUN_WINDOWS = ("run", "run_day", "run_week")
-WINDOWS = (*SHARED_WINDOWS, *RUN_WINDOWS)
+WINDOWS = (*SCOPE_WINDOWS, *RUN_WINDOWS)
 
 # The window whose periods each window follows.
-FOLLOWS = {**{w: w for w in SHARED_WINDOWS}, "run": "total", "run_day": "day", "run_week": "week"}
+FOLLOWS = {**{w: w for w in SCOPE_WINDOWS}, "run": "total", "run_day": "day", "run_week": "week"}
 
-_HALF = {"day": timedelta(hours=12), "week": timedelta(days=3.5), "month": timedelta(days=15)}
+HOUR = timedelta(hours=1)
+_HALF = {
+    "hour": HOUR / 2,
+    "day": timedelta(hours=12),
+    "week": timedelta(days=3.5),
+    "month": timedelta(days=15),
+}
 
 
 class Span(NamedTuple):
@@ -39,6 +48,8 @@ def span_at(window: str, at: datetime, zone: ZoneInfo, last_end: datetime | None
 
 
 def _calendar_span(window: str, at: datetime, zone: ZoneInfo) -> Span:
+    if window == "hour":
+        return _hour_span(at, zone)
     first = at.astimezone(zone).date()
     if window == "month":
         first = first.replace(day=1)
@@ -49,6 +60,20 @@ def _calendar_span(window: str, at: datetime, zone: ZoneInfo) -> Span:
     else:
         after = first + timedelta(days=1)
     return Span(_midnight(first, zone), _midnight(after, zone))
+
+
+def _hour_span(at: datetime, zone: ZoneInfo) -> Span:
+    """An hour that the clocks repeat is two hours, each with its own budget."""
+    start = _last_full_hour(at, zone)
+    # Where the clocks change by half an hour, the hour after the change begins with the change.
+    before_change = _last_full_hour(start, zone)
+    return Span(start if before_change == start else before_change + HOUR, start + HOUR)
+
+
+def _last_full_hour(at: datetime, zone: ZoneInfo) -> datetime:
+    local = at.astimezone(zone)
+    past = timedelta(minutes=local.minute, seconds=local.second, microseconds=local.microsecond)
+    return at.astimezone(UTC) - past
 
 
 def _midnight(day: date, zone: ZoneInfo) -> datetime:

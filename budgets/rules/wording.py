@@ -4,7 +4,7 @@
 """
 
 from budgets.rules.amounts import show
-from budgets.rules.limit_diff import Preview
+from budgets.rules.limit_diff import Preview, enforced_beside
 from budgets.rules.limits import CHOICES, Budget, Config, Limit, Slot, subject
 from budgets.rules.verdict import Balance
 
@@ -25,12 +25,14 @@ UNITS = {
     "attempts": "Attempts",
     "minutes": "Minutes",
 }
+# Those that stop work, which are all that the first-start guide offers.
 CEILINGS = {
     "soft": "Stop once it is reached. The last call may take it a little over.",
     "hard": "Never pass it. A call that might not fit is stopped, so some money stays unspent.",
 }
+WATCH_MEANS = "Only watch. Nothing is stopped, and you see what would have been."
 OPTIONS = {
-    "ceiling": CEILINGS,
+    "ceiling": {**CEILINGS, "watch": WATCH_MEANS},
     "resume": {"auto": "Resume by itself", "manual": "Wait for an owner"},
     "counts": {"window": "The whole window", "from_now": "Only from now on"},
 }
@@ -129,5 +131,6 @@ def _limit_at(config: Config, slot: Slot) -> str:
         notes.append(f"warns at {limit.warn_at.normalize():%}")
     if slot not in config.limits:
         notes.append("the default")
+    notes += enforced_beside(config, slot)
     text = "unlimited" if limit.amount is None else show(limit.amount, slot.unit, exact=True)
     return f"{text} ({', '.join(notes)})" if notes else text

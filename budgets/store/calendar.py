@@ -1,6 +1,6 @@
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from budgets.models import Period
@@ -8,17 +8,25 @@ from budgets.models.ledger import FOREVER
 from budgets.rules.windows import CALENDAR_WINDOWS, FOLLOWS, span_at
 
 
-class Periods(NamedTuple):
-    """The day, week and month that hold one moment."""
+@dataclass(slots=True)
+class Periods:
+    """The hour, day, week and month that hold one moment."""
 
     day: Period
     week: Period
     month: Period
+    moment: datetime
+    calendar: "Calendar"
+
+    @property
+    def hour(self) -> Period:
+        """It is only looked for when asked, so work with no hourly limit pays nothing for it."""
+        return self.calendar.hour_at(self.moment)
 
     def of(self, window: str) -> Period | None:
         """The period of any window. `total` and `run` have none."""
         follows = FOLLOWS[window]
-        return None if follows == "total" else self[CALENDAR_WINDOWS.index(follows)]
+        return None if follows == "total" else getattr(self, follows)
 
     def key(self, window: str) -> str:
         period = self.of(window)
@@ -36,13 +44,31 @@ class Calendar:
         self.zone = ZoneInfo(zone)
         self.unstored: list[Period] = []
         self._known = list(known)
-        self._last: tuple[datetime, datetime, Periods] | None = None
+        self._last: tuple[datetime, datetime, list[Period]] | None = None
+        self._last_hour: Period | None = None
+        self._keeps_hours = False
+        # Hours that were asked for while none are kept.
+        self._passing_hours: list[Period] = []
 
     def at(self, moment: datetime) -> Periods:
         if not (self._last and self._last[0] <= moment < self._last[1]):
-            periods = Periods(*(self._period(window, moment) for window in CALENDAR_WINDOWS))
+            periods = [self._period(window, moment) for window in CALENDAR_WINDOWS]
             self._last = max(p.start for p in periods), min(p.end for p in periods), periods
-        return self._last[2]
+        day, week, month = self._last[2]
+        return Periods(day, week, month, moment, self)
+
+    def hour_at(self, moment: datetime) -> Period:
+        hour = self._last_hour
+        if hour is None or not hour.start <= moment < hour.end:
+            hour = self._last_hour = self._period("hour", moment)
+        return hour
+
+    def keep_hours(self, now: datetime) -> None:
+        """Have hours stored like other periods, from the present one on. Hourly limits need it."""
+        if not self._keeps_hours:
+            self.unstored += self._passing_hours
+            self._keeps_hours = True
+        self.hour_at(now)
 
     def _period(self, window: str, moment: datetime) -> Period:
         for period in reversed(self._known):
@@ -57,6 +83,7 @@ class Calendar:
             if later := stored.filter(start__gt=moment).first():
                 end = min(end, later.start)
             period = Period(f"{window}-{start:%Y%m%dT%H%M}", window, start, end)
-            self.unstored.append(period)
+            is_kept = window != "hour" or self._keeps_hours
+            (self.unstored if is_kept else self._passing_hours).append(period)
         self._known.append(period)
         return period

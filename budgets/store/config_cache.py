@@ -88,7 +88,11 @@ def _load(brain: Brain) -> CachedConfig:
         config=Config(brain.timezone, limits, rates, breakers),
         frozen=frozenset(Freeze.objects.values_list("scope", "name")),
         keys={key.digest: key for key in Key.objects.filter(revoked_at=None)},
-        periods=tuple(p for window in CALENDAR_WINDOWS for p in newest.filter(window=window)[:2]),
+        periods=tuple(
+            period
+            for window in ("hour", *CALENDAR_WINDOWS)
+            for period in newest.filter(window=window)[:2]
+        ),
         units=frozenset(
             [
                 *BUILT_IN_UNITS,

@@ -4,7 +4,7 @@ A commit only notes its spend in one pending row. So a label or a model with no 
 turn nothing, and a total that many turns share is written once for all of them.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
@@ -58,14 +58,19 @@ class Spend:
 
 def total_keys(place: Place, periods: Periods) -> list[str]:
     """The totals in which some work counts."""
-    shared = (*(period.key for period in periods), FOREVER)
-    keys = [Total.key_of(period, "brain", "") for period in shared]
-    for scope, name in (("role", place.role), ("scenario", place.scenario), *place.labels.items()):
-        if name:
-            keys += [Total.key_of(period, scope, name) for period in shared]
+    keys = keys_in(place, (periods.day.key, periods.week.key, periods.month.key, FOREVER))
     if place.run:
         of_runs = (periods.day.key, periods.week.key, FOREVER)
         keys += [Total.key_of(period, "run", place.run) for period in of_runs]
+    return keys
+
+
+def keys_in(place: Place, periods: Sequence[str]) -> list[str]:
+    """The keys of the brain and of the place's role, scenario and labels, in each period."""
+    keys = [Total.key_of(period, "brain", "") for period in periods]
+    for scope, name in (("role", place.role), ("scenario", place.scenario), *place.labels.items()):
+        if name:
+            keys += [Total.key_of(period, scope, name) for period in periods]
     return keys
 
 
@@ -105,11 +110,10 @@ def roll_up(calendar: Calendar, totals: Rows[Total]) -> int:
 
 def spend_key(place: Place, periods: Periods) -> tuple[Any, ...]:
     """Spends with the same key can be added into one."""
-    day, week, month = periods
     return (
-        day.key,
-        week.key,
-        month.key,
+        periods.day.key,
+        periods.week.key,
+        periods.month.key,
         place.role,
         place.scenario,
         place.run,

@@ -25,6 +25,7 @@ from budgets.models import (
     Total,
     Trip,
     Turn,
+    WouldRefuse,
 )
 from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.names import new_id
@@ -80,6 +81,7 @@ class Transaction:
         self.reports = Rows(Entry, by="report")
         self.incidents = Rows(Incident)
         self.busy_budgets = Rows(BusyBudget)
+        self.would_refuse = Rows(WouldRefuse)
         self.entries: list[Entry] = []
         self.has_expired_turns = False
         self._totals = Rows(Total)
@@ -95,6 +97,8 @@ class Transaction:
         self.config = self.rules.config
         self.calendar = Calendar(self.config.timezone, self.rules.periods)
         self.periods = self.calendar.at(self.now)
+        if self.config.has_hourly_limits:
+            self.calendar.keep_hours(self.now)
 
     def counter(self, key: str) -> Counter:
         """The counter with this key. One that has never been written is at zero."""
@@ -113,6 +117,15 @@ class Transaction:
 
     def total_keys(self, place: Place, at: datetime) -> list[str]:
         return rollups.total_keys(place, self.calendar.at(at))
+
+    def keys_now(self, place: Place, at: datetime) -> list[str]:
+        """`total_keys`, and those of the present hour's counters if the work falls in it."""
+        keys = self.total_keys(place, at)
+        if self.config.has_hourly_limits:
+            hour = self.periods.hour
+            if hour.start <= at < hour.end:
+                keys += rollups.keys_in(place, [hour.key])
+        return keys
 
     def note_spend(
         self,
@@ -163,7 +176,7 @@ class Transaction:
         self.store_periods()
 
     def store_periods(self) -> None:
-        """The first transaction of a new day, week or month fixes when it starts and ends."""
+        """The first transaction of a new period fixes when it starts and ends."""
         if self.calendar.unstored:
             bulk_sql.store(self.calendar.unstored)
             self.brain.review_due = True
@@ -189,6 +202,7 @@ class Transaction:
             self.runs,
             self.incidents,
             self.busy_budgets,
+            self.would_refuse,
             self.breakers,
             self.trips,
         )

@@ -31,7 +31,7 @@ from budgets.runs import payloads, resuming, states
 from budgets.store import bulk_sql
 from budgets.store.transaction import Transaction
 from budgets.store.writer import Command, writer
-from budgets.turns import expiry, placement, releases, settlement
+from budgets.turns import expiry, placement, releases, settlement, watching
 from budgets.turns.refusals import Refusing
 from budgets.turns.types import Admitted, Ask, Refusal, Reservation, conflict
 from budgets.turns.waiting import watch
@@ -152,6 +152,7 @@ def _decide(
         spent = [balance for balance in blocking if balance.verdict is Verdict.REFUSED]
         return refuse.spent(spent) if spent else refuse.busy(blocking)
 
+    watching.note(tx, ask, need, balances)
     turn = _open_turn(tx, key, ask, need, attempt)
     if blocking and cover:
         turn.covered_by = cover.id

@@ -23,6 +23,9 @@ NAMED_HOLDERS = 3
 def note(tx: Transaction, balance: Balance, need: Need) -> None:
     """Start the clock on a budget that has no room for a turn, unless it is running."""
     id = f"{balance.total_key}/{balance.budget.unit}"
+    if balance.budget.window == "hour":
+        # One row for all its hours, so that owners are told once a day here too.
+        id = id.replace(balance.period, "hour", 1)
     if not tx.busy_budgets.get(id):
         tx.busy_budgets.save(
             BusyBudget(id=id, need=need.as_json(), **on_budget(tx, balance.budget))

@@ -21,9 +21,10 @@ MOVES_A_LIMIT = (Type.RAISE_GRANTED, Type.RAISE_UNDONE, Type.LIMITS_CHANGED)
 WIDENS = (Type.RAISE_GRANTED, Type.LIMITS_CHANGED, Type.SCOPE_UNFROZEN, Type.RUN_RELEASED)
 # After these, an address that gets every card may lack some of those that wait.
 CHANGES_ADDRESSES = (Type.PERSON_ADDED, Type.PERSON_CHANGED, Type.CHANNEL_CHANGED)
+CHANGES_A_CARD = (Type.CARD_CLOSED, Type.CARD_REOPENED)
 TYPES = {
     Type.CARD_OPENED,
-    Type.CARD_CLOSED,
+    *CHANGES_A_CARD,
     Type.BUDGET_WARNING,
     *NOTICES,
     *MOVES_A_LIMIT,
@@ -38,13 +39,13 @@ def post(events: list[Event]) -> None:
         return
     for outbox in _card_outboxes():
         _announce(outbox, events)
-    if closed := [event.card for event in events if event.type == Type.CARD_CLOSED]:
-        _show_outcomes(closed)
+    if changed := [event.card for event in events if event.type in CHANGES_A_CARD]:
+        _show_outcomes(changed)
     if any(event.type in MOVES_A_LIMIT for event in events):
         # A waiting card's buttons name the limit that they lead to.
         waiting = card_view.pending().filter(stop__isnull=False).values("id")
         _edit(Delivery.objects.filter(kind=Kind.CARD, card__in=waiting))
-    if any(event.type in CHANGES_ADDRESSES for event in events):
+    if any(event.type in (*CHANGES_ADDRESSES, Type.CARD_REOPENED) for event in events):
         catch_up()
 
 
@@ -69,7 +70,7 @@ def _announce(outbox: Outbox, events: list[Event]) -> None:
         data = event.data
         if event.type == Type.CARD_OPENED:
             cards.append(queueing.card_for(outbox, event.card, is_urgent=data["scope"] == "brain"))
-        elif event.type == Type.BUDGET_WARNING and not _is_short_lived(data):
+        elif event.type == Type.BUDGET_WARNING and _is_worth_a_warning(data):
             budget = [data["scope"], data["id"] or "", data["window"], data["unit"]]
             warned.append({"summary": event.summary, "budget": budget})
         elif event.type in NOTICES:
@@ -81,6 +82,10 @@ def _announce(outbox: Outbox, events: list[Event]) -> None:
     Delivery.objects.bulk_create(cards)
     if noticed:
         outbox.delivery_set.create(kind=Kind.NOTICE, body={"all": noticed})
+
+
+def _is_worth_a_warning(data: dict[str, Any]) -> bool:
+    return not (data.get("repeated") or _is_short_lived(data))
 
 
 def _is_short_lived(budget: dict[str, Any]) -> bool:

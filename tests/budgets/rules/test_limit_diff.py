@@ -47,7 +47,7 @@ def check_nothing_allows_more(old, new):
         was, now = (in_force(config, *subject, *budget) for config in (old, new))
         if was != now:
             assert admitted(now) <= admitted(was)
-            assert not was or was.options == now.options
+            assert not was or was.is_watched or was.options == now.options
 
 
 @thorough
@@ -65,7 +65,9 @@ def test_after_changes_that_do_not_widen_no_budget_allows_more(start, changes):
 @thorough
 @given(configs, slots, amounts)
 def test_a_plain_lowering_never_widens_and_a_plain_increase_always_does(config, slot, amount):
-    was = in_force(config, *slot)
+    # A watched limit is the one that changes, even where an enforced default stands beside it.
+    applies = config.lookup(slot)
+    was = applies.limit if applies and applies.limit.is_watched else in_force(config, *slot)
     preview = Preview(config, Change(slot, amount)(config))
     if not was or amount != was.amount:
         assert preview.diff

@@ -131,3 +131,23 @@ def test_a_from_now_limit_leaves_out_earlier_spend_and_keeps_its_start(agent, cl
     assert budget("brain month")["spent"] == "2.00"
     set_limit("brain month", 6, counts="window")
     assert budget("brain month")["spent"] == "9.00"
+
+
+@pytest.mark.parametrize(
+    ("zone", "first", "minutes"),
+    [
+        ("Asia/Kolkata", "2026-03-09T11:30Z", [60, 60]),
+        ("Asia/Kathmandu", "2026-03-09T11:15Z", [60, 60]),
+        ("America/New_York", "2026-03-08T06:00Z", [60, 60, 60]),
+        ("America/New_York", "2026-11-01T05:00Z", [60, 60, 60]),
+        ("Australia/Lord_Howe", "2026-04-04T14:00Z", [60, 30, 60]),
+        ("Australia/Lord_Howe", "2026-10-03T14:30Z", [60, 30, 60]),
+    ],
+)
+def test_hours_follow_the_zones_clock_with_no_gap_or_overlap(zone, first, minutes):
+    start = at(first)
+    for length in minutes:
+        end = start + timedelta(minutes=length)
+        for moment in (start, end - timedelta(microseconds=1)):
+            assert span_at("hour", moment, ZoneInfo(zone)) == (start, end)
+        start = end
