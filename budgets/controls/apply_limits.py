@@ -5,6 +5,7 @@ from collections.abc import Callable
 from django.db.models import Max
 
 from budgets.accounting import counters
+from budgets.controls import breakers
 from budgets.models import (
     Entry,
     Event,
@@ -65,6 +66,8 @@ def commit(
         _move_zone(tx, change.new.timezone)
     tx.rules_changed()
     _emit(tx, actor, change, card)
+    if change.breaker_lines:
+        breakers.lift_unset(tx)
     review(tx, "a limit was changed")
     return change
 

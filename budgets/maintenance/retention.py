@@ -4,7 +4,17 @@ import collections
 import time
 from datetime import datetime, timedelta
 
-from budgets.models import Counter, Entry, Event, Payload, Period, Run, Turn, WouldRefuse
+from budgets.models import (
+    BreakerState,
+    Counter,
+    Entry,
+    Event,
+    Payload,
+    Period,
+    Run,
+    Turn,
+    WouldRefuse,
+)
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import Amounts, add_to
 from budgets.rules.errors import Invalid
@@ -13,6 +23,8 @@ from budgets.store.transaction import Transaction, locked, read
 BATCH = 500
 MAX_DAYS = 36_500
 COUNTERS_OUTLIVE_BY = timedelta(days=1)
+# Longer than a week, so that a weekly run's failures still count as in a row.
+BREAKERS_FORGET_AFTER = timedelta(days=8)
 
 
 def check_days(days: int) -> None:
@@ -51,6 +63,7 @@ def prune(days: int | None = None) -> collections.Counter[str]:
     _drop_past_counters()
     with locked():
         WouldRefuse.objects.filter(period_end__lt=cutoff).delete()
+    _drop_idle_breaker_states()
     return counts
 
 
@@ -63,6 +76,13 @@ def _drop_past_counters() -> None:
     ):
         with locked():
             Counter.objects.filter(key__in=keys).delete()
+
+
+def _drop_idle_breaker_states() -> None:
+    idle = BreakerState.objects.filter(changed_at__lt=read().now - BREAKERS_FORGET_AFTER, trip="")
+    while keys := list(idle.values_list("key", flat=True)[:BATCH]):
+        with locked():
+            idle.filter(key__in=keys).delete()
 
 
 def _entries(tx: Transaction, cutoff: datetime) -> int:

@@ -37,8 +37,8 @@ class Run(models.Model):
     created_at = models.DateTimeField()
     changed_at = models.DateTimeField()
 
-    # While paused: budget, frozen or credit; what the refused turn asked for; the budgets that
-    # refused it; and whether one of those says `resume: manual`.
+    # While paused: budget, frozen, breaker or credit; what the refused turn asked for; the budgets
+    # that refused it; and whether one of those says `resume: manual`.
     pause_reason = models.TextField(default="")
     need = models.JSONField(default=dict)
     blocked_by = models.JSONField(default=list)

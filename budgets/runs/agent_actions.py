@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from budgets import keys
 from budgets.accounting import counters
+from budgets.breakers import failures
 from budgets.models import Key, Payload, Run
 from budgets.rules.amounts import show
 from budgets.rules.errors import Rejected
@@ -146,6 +147,7 @@ def end(
     states.check_unfinished(run)
     payloads.keep(tx, run, Payload.Kind.RESULT, "", result)
     states.end(tx, run, state, message)
+    failures.count_run(tx, run)
     return run
 
 

@@ -1,6 +1,7 @@
 """What only an owner may do with a run."""
 
 from budgets.accounting.balances import Need, frozen_subjects
+from budgets.breakers import trips
 from budgets.models import Event, Run
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import show
@@ -24,6 +25,9 @@ def release(tx: Transaction, actor: Actor, run_id: str, revision: int) -> Run:
     if frozen := frozen_subjects(tx, need):
         message = f"A release does not pass a freeze. Unfreeze {' and '.join(frozen)} first."
         raise Rejected("frozen", message)
+    if trips.stop_on(tx, need):
+        message = "A release does not pass a breaker. Answer the breaker's card first."
+        raise Rejected("breaker_tripped", message)
     run.released, run.allowance, run.message = True, run.release_allowance, ""
     states.emit(tx, run, Event.Type.RUN_RELEASED, "was released for one turn", actor)
     states.make_ready(tx, run, "it was released")

@@ -4,6 +4,7 @@ from django.db.models import Q
 
 from budgets.accounting.balances import Need, blocking_budgets, frozen_subjects, want_counters
 from budgets.approvals import agent_requests, incidents, lifecycle
+from budgets.breakers import trips
 from budgets.models import Incident, Request, Run
 from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.limits import Budget
@@ -38,6 +39,8 @@ def recheck(tx: Transaction, run: Run, why: str, actor: Actor = NOBODY) -> None:
     need = Need(**run.need) if run.need else None
     if need and (frozen := frozen_subjects(tx, need)):
         states.pause_for_freeze(tx, run, need, frozen)
+    elif need and (stop := trips.stop_on(tx, need)):
+        states.pause_for_breaker(tx, run, need, stop)
     elif need and not run.released and (blocking := blocking_budgets(tx, need)):
         for balance in blocking:
             incidents.record(tx, balance, need, counts=False)

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from budgets.accounting.balances import Need
 from budgets.approvals import lifecycle
+from budgets.breakers.trips import Stop
 from budgets.models import Event, Incident, Request, Run
 from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.amounts import Amounts
@@ -79,6 +80,12 @@ def pause_for_freeze(tx: Transaction, run: Run, need: Need, frozen: list[str]) -
     run.need, run.blocked_by, run.manual = need.as_json(), [], False
     message = f"An owner has frozen {' and '.join(frozen)}. The run goes on when that is lifted."
     pause(tx, run, "frozen", message)
+
+
+def pause_for_breaker(tx: Transaction, run: Run, need: Need, stop: Stop) -> None:
+    run.need, run.blocked_by, run.manual = need.as_json(), [], False
+    message = f"A breaker has stopped {stop}. The run goes on when an owner answers Continue."
+    pause(tx, run, "breaker", message)
 
 
 def make_ready(tx: Transaction, run: Run, why: str, actor: Actor = NOBODY) -> None:

@@ -22,6 +22,7 @@ from budgets.accounting.balances import (
     want_counters,
     weigh,
 )
+from budgets.breakers import culprits, repeats, spend, trips
 from budgets.models import Key, Run, Turn
 from budgets.rules.amounts import COUNTED_UNITS, ONE
 from budgets.rules.errors import Rejected
@@ -33,7 +34,7 @@ from budgets.store.transaction import Transaction
 from budgets.store.writer import Command, writer
 from budgets.turns import expiry, placement, releases, settlement, watching
 from budgets.turns.refusals import Refusing
-from budgets.turns.types import Admitted, Ask, Refusal, Reservation, conflict
+from budgets.turns.types import BREAKER_TRIPPED, Admitted, Ask, Refusal, Reservation, conflict
 from budgets.turns.waiting import watch
 
 
@@ -66,11 +67,15 @@ async def request_turn(
             if answer.is_final or not (will_wait or (answer.is_busy and seconds_left > 0)):
                 return answer
             has_asked = has_asked or not answer.is_busy
+            was_runaway = answer.category == BREAKER_TRIPPED
             await watch.until_change(answer, seconds_left, left, waiter)
             if left.done():
                 return answer
             will_wait = time.monotonic() < started + wait and not watch.is_closed
             answer = await writer.submit(admit(key, ask, will_wait=will_wait, has_asked=has_asked))
+            if was_runaway and isinstance(answer, Refusal) and answer.category == "frozen":
+                # An owner has answered Stop, so there is nothing left to wait for.
+                wait = 0
         if left.done():
             await writer.submit(settlement.void(None, ask.id))
         return answer
@@ -108,6 +113,7 @@ def _preload(tx: Transaction, key: Key, ask: Ask) -> Iterator[None]:
         need = placement.of_turn(tx, key, ask)
         tx.attempts.want(_attempt_key(need.run, ask.attempt) if ask.attempt else "")
         want_counters(tx, need)
+        culprits.want_states(tx, need, counts_repeats=ask.fingerprint is not None)
 
 
 def _decide(
@@ -142,6 +148,11 @@ def _decide(
     refuse = Refusing(tx, need, run, attended, will_wait, has_asked, key.digest, is_priced)
     if frozen := frozen_subjects(tx, need):
         return refuse.frozen(frozen)
+    stop = trips.stop_on(tx, need)
+    if not stop and ask.fingerprint and repeats.check(tx, need, ask.fingerprint):
+        stop = trips.stop_on(tx, need)
+    if stop:
+        return refuse.tripped(stop)
     released_above = releases.released_ancestors(tx, need)
     if run and not released_above and _stays_paused(tx, run):
         return refuse.paused(run)
@@ -162,6 +173,9 @@ def _decide(
     if run:
         _join_run(tx, key, run, turn, ask.lease)
     _warn_of_counts(tx, need, balances)
+    spend.count(tx, need.role, turn.counted)
+    if ask.fingerprint:
+        repeats.count(tx, need, ask.fingerprint)
     return _admitted(tx, turn)
 
 

@@ -4,13 +4,18 @@ from dataclasses import dataclass, replace
 
 from budgets.accounting.balances import Need, blocking_budgets
 from budgets.approvals import incidents
+from budgets.breakers import trips
+from budgets.breakers.trips import Stop
 from budgets.models import Run
 from budgets.reports import status
 from budgets.rules.verdict import Balance, Verdict
 from budgets.runs import serializers, states
 from budgets.store.transaction import Transaction
 from budgets.turns import busy_budgets
-from budgets.turns.types import Refusal
+from budgets.turns.types import BREAKER_TRIPPED, Refusal
+
+# How a turn is refused in a run that is paused for one of these reasons.
+_CATEGORIES = {"frozen": "frozen", "breaker": BREAKER_TRIPPED, "credit": "credit_exhausted"}
 
 
 @dataclass(slots=True)
@@ -38,6 +43,14 @@ class Refusing:
             states.pause_for_freeze(self.tx, run, self.need, subjects)
         return self._answer("frozen", message, [])
 
+    def tripped(self, stop: Stop) -> Refusal:
+        message = f"A breaker has stopped {stop}."
+        if not self.will_wait and (run := self._run_to_pause(message)):
+            states.pause_for_breaker(self.tx, run, self.need, stop)
+        refusal = self._answer(BREAKER_TRIPPED, f"{message} A person has been asked.", [])
+        trip = trips.pending_trip(self.tx, stop.culprit.role)
+        return replace(refusal, card=trip.id if trip else "")
+
     def spent(self, blocking: list[Balance]) -> Refusal:
         # A name that has only ever been refused still has its budgets in the status.
         self.tx.note_spend(replace(self.need, run=""), self.tx.now, {})
@@ -51,8 +64,7 @@ class Refusing:
     def paused(self, run: Run) -> Refusal:
         message = f'Run "{run.id}" is paused. {run.message}'
         if run.pause_reason != "budget":
-            category = "frozen" if run.pause_reason == "frozen" else "credit_exhausted"
-            return self._answer(category, message, [])
+            return self._answer(_CATEGORIES[run.pause_reason], message, [])
         need = Need(**run.need)
         blocking = blocking_budgets(self.tx, need)
         return self._answer(Verdict.REFUSED.value, message, blocking, self._record(need, blocking))

@@ -7,6 +7,7 @@ from functools import partial
 from budgets import keys
 from budgets.accounting import counters, ledger, running_totals, units, warnings
 from budgets.accounting.balances import Need
+from budgets.breakers import culprits, failures, repeats, spend
 from budgets.models import Entry, Key, Turn
 from budgets.rules.amounts import DOLLAR_UNITS, Amounts
 from budgets.rules.costs import Cost
@@ -18,9 +19,10 @@ from budgets.turns import placement, releases
 from budgets.turns.types import conflict, short_digest
 
 # Below, no key means the gateway. It finishes its turns even if their key has been revoked.
+# Only the gateway knows whether a call `has_failed` at its provider.
 
 
-def settle(key: Key | None, turn_id: str, cost: Cost) -> Command[Turn]:
+def settle(key: Key | None, turn_id: str, cost: Cost, *, has_failed: bool = False) -> Command[Turn]:
     """Record what a turn cost, however late or large: that money is already spent."""
 
     def apply(tx: Transaction) -> Turn:
@@ -33,28 +35,38 @@ def settle(key: Key | None, turn_id: str, cost: Cost) -> Command[Turn]:
         estimate = ledger.expiry_estimate(tx, turn)
         close(tx, turn, Turn.State.SETTLED)
         turn.cost_digest = digest
-        charge(tx, turn, booked, Entry.Source.TURN, restates=estimate.id if estimate else None)
+        charge(tx, turn, booked, Entry.Source.TURN, replaces=estimate)
         if run := tx.runs.get(turn.run):
             states.note_cost(tx, run, turn.cost)
+        if has_failed:
+            repeats.take_back(tx, turn)
+        if turn.provider:
+            failures.count_call(tx, turn, has_failed=has_failed)
         _resume_blocked_work(tx, turn)
         return turn
 
-    return Command(apply, partial(_preload, turn_id=turn_id, model=cost.model))
+    return Command(
+        apply, partial(_preload, turn_id=turn_id, model=cost.model, takes_back=has_failed)
+    )
 
 
-def void(key: Key | None, turn_id: str) -> Command[Turn]:
+def void(key: Key | None, turn_id: str, *, has_failed: bool = False) -> Command[Turn]:
     """Free a turn that never ran. It still counts as an admitted turn."""
 
     def apply(tx: Transaction) -> Turn:
         turn = _own_turn(tx, key, turn_id)
         if turn.state == Turn.State.SETTLED:
             raise Rejected("conflict", f'Turn "{turn.id}" is settled, so it cannot be voided.')
+        if turn.state != Turn.State.VOIDED:
+            repeats.take_back(tx, turn)
+            if has_failed:
+                failures.count_call(tx, turn, has_failed=True)
         close(tx, turn, Turn.State.VOIDED)
         payloads.take_back_input(tx, turn)
         _resume_blocked_work(tx, turn)
         return turn
 
-    return Command(apply, partial(_preload, turn_id=turn_id, model=""))
+    return Command(apply, partial(_preload, turn_id=turn_id, model="", takes_back=True))
 
 
 def extend(key: Key | None, turn_id: str, ttl: int) -> Command[Turn]:
@@ -90,16 +102,20 @@ def close(tx: Transaction, turn: Turn, state: str) -> None:
 
 
 def charge(
-    tx: Transaction, turn: Turn, cost: Cost, source: str, restates: int | None = None
+    tx: Transaction, turn: Turn, cost: Cost, source: str, replaces: Entry | None = None
 ) -> None:
-    """Book the cost of a turn that has been closed, in the windows in which it was admitted."""
-    turn.cost = cost.amounts
+    """Book the cost of a turn that has been closed, in the windows in which it was admitted.
+
+    A late settlement `replaces` the estimate that the turn was charged when its lease ran out.
+    """
+    turn.cost, restates = cost.amounts, replaces.id if replaces else None
     # A gateway call counts under the model that it was admitted for, whatever name answered.
     labels = turn.labels if turn.provider else placement.as_served(turn.labels, cost)
     place = Need(turn.role, turn.scenario, turn.run, labels=labels)
     ledger.post(tx, place, turn.at, cost, source, turn=turn.id, kind=turn.kind, restates=restates)
     releases.draw(tx, turn, turn.cost)
     warnings.after_spend(tx, place)
+    spend.count(tx, turn.role, turn.cost, counted_before=replaces.amounts if replaces else None)
 
 
 def estimate_of(turn: Turn, amounts: Amounts, note: str) -> Cost:
@@ -144,13 +160,14 @@ def _own_turn(tx: Transaction, key: Key | None, turn_id: str) -> Turn:
     return turn
 
 
-def _preload(tx: Transaction, turn_id: str, model: str) -> Iterator[None]:
+def _preload(tx: Transaction, turn_id: str, model: str, takes_back: bool = False) -> Iterator[None]:
     tx.turns.want(turn_id)
     yield
     if turn := tx.turns.get(turn_id):
         tx.runs.want(turn.run)
         yield
         ledger.want_rows(tx, turn, turn.at, model)
+        culprits.want_states(tx, turn, counts_repeats=takes_back)
 
 
 def cost_digest(cost: Cost) -> str:

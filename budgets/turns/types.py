@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from budgets.accounting.balances import Need
+from budgets.breakers.repeats import Fingerprint
 from budgets.models import Turn
 from budgets.rules.amounts import Amounts
 from budgets.rules.errors import Rejected
@@ -14,6 +15,7 @@ from budgets.rules.verdict import Balance, Verdict
 from budgets.store.transaction import Transaction
 
 DEFAULT_TTL = 15 * 60
+BREAKER_TRIPPED = "breaker_tripped"
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,7 @@ class Ask:
     labels: Labels = field(default_factory=dict)
     # What the gateway has recognised, such as a session. Any label that is given comes first.
     detected_labels: Labels = field(default_factory=dict)
+    fingerprint: Fingerprint | None = None
 
     def digest(self, role: str) -> str:
         content = [getattr(self, name) for name in self.__slots__ if name not in _NOT_CONTENT]
@@ -67,7 +70,10 @@ class Ask:
         return short_digest(role, sorted(self.reserve.items()), content)
 
 
-_NOT_CONTENT = ("id", "role", "reserve", "lease", "worst_case", "fit", "labels", "detected_labels")
+_NOT_CONTENT = frozenset(
+    {"id", "role", "reserve", "lease", "worst_case", "fit"}
+    | {"labels", "detected_labels", "fingerprint"}
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +86,10 @@ class Admitted:
 
 @dataclass(frozen=True, slots=True)
 class Refusal:
-    """A turn that may not start: budget_refused, budget_busy, frozen or credit_exhausted."""
+    """A turn that may not start.
+
+    Its category is budget_refused, budget_busy, frozen, breaker_tripped or credit_exhausted.
+    """
 
     category: str
     message: str
@@ -98,6 +107,8 @@ class Refusal:
     priced_at: str = ""
     key_digest: str = ""
     need: Need | None = None
+    # The card of the breaker that refused it.
+    card: str = ""
 
     @property
     def is_busy(self) -> bool:

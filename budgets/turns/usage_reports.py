@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from budgets import keys
 from budgets.accounting import ledger, running_totals, units, warnings
 from budgets.accounting.balances import Need
+from budgets.breakers import culprits, spend
 from budgets.models import Entry, Key, Run
 from budgets.rules.costs import Cost
 from budgets.rules.errors import Rejected
@@ -36,7 +37,9 @@ def record(key: Key, report: Report) -> Command[Entry]:
         tx.runs.want(report.run)
         yield
         with suppress(Rejected):
-            ledger.want_rows(tx, _place_of(tx, key, report), tx.now, report.cost.model)
+            place = _place_of(tx, key, report)
+            ledger.want_rows(tx, place, tx.now, report.cost.model)
+            culprits.want_states(tx, place)
 
     def apply(tx: Transaction) -> Entry:
         keys.check_live(tx, key)
@@ -56,6 +59,7 @@ def record(key: Key, report: Report) -> Command[Entry]:
         columns = {"kind": report.kind, "report": report.id, "digest": digest}
         entry = ledger.post(tx, place, tx.now, booked, Entry.Source.USAGE, **columns)
         warnings.after_spend(tx, place)
+        spend.count(tx, place.role, booked.amounts)
         return tx.reports.remember(entry)
 
     return Command(apply, preload)

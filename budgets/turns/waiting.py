@@ -16,6 +16,7 @@ from django.db.models import Max
 
 from budgets.accounting.balances import balance_of, counter_key, frozen_subjects
 from budgets.approvals import incidents
+from budgets.breakers import trips
 from budgets.models import Event
 from budgets.rules.errors import Unavailable
 from budgets.rules.limits import Budget
@@ -218,6 +219,8 @@ def _has_news(
     if refusal.priced_at and refusal.priced_at != tx.brain.revision:
         return True
     if refusal.need and bool(frozen_subjects(tx, refusal.need)) != (refusal.category == "frozen"):
+        return True
+    if refusal.card and refusal.need and not trips.stop_on(tx, refusal.need):
         return True
     run = tx.runs.get(refusal.run["id"]) if refusal.run else None
     if refusal.run and (not run or run.revision != refusal.run["revision"]):

@@ -31,7 +31,10 @@ class BudgetRefused(SpendgateError):
 
 
 class WorkloadPaused(BudgetRefused):
-    """A run is paused, and keeps its steps. `reason` is "budget", "frozen" or "credit"."""
+    """A run is paused, and keeps its steps.
+
+    `reason` is "budget", "frozen", "breaker" or "credit".
+    """
 
     run_id: str
     reason: str
@@ -44,6 +47,7 @@ class CreditExhausted(WorkloadPaused):
 _CATEGORY_BY_PAUSE_REASON = {
     "budget": "budget_refused",
     "frozen": "frozen",
+    "breaker": "breaker_tripped",
     "credit": "credit_exhausted",
 }
 

@@ -24,6 +24,7 @@ class TurnOptions(TypedDict, total=False):
     parent: str | None
     kind: str | None
     labels: dict[str, str] | None
+    fingerprint: str | None
     attended: bool
     attempt: str | None
     reserve: Amount | Mapping[str, Amount] | None

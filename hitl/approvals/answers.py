@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from budgets.accounting.balances import Need, blocking_budgets, get_raisable_budget
 from budgets.approvals import agent_requests, incidents, lifecycle
 from budgets.controls import apply_limits, raises
-from budgets.models import CardState, Incident, Request, Run
+from budgets.models import CardState, Incident, Request, Run, Trip
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import read_typed, show, to_amount, to_text
 from budgets.rules.errors import Invalid, Rejected
@@ -16,7 +16,7 @@ from budgets.runs import states
 from budgets.runs.resuming import review
 from budgets.store.transaction import Transaction, locked
 from hitl.accounts import people
-from hitl.approvals import enough
+from hitl.approvals import breaker_cards, enough
 from hitl.models import Card, Person
 
 HALF, DOUBLE, AMOUNT, CANCEL = "half", "double", "amount", "cancel"
@@ -61,8 +61,8 @@ def answer(
     with locked() as tx:
         actor = people.actor_for(person, channel)
         card = Card.objects.filter(id=card_id).select_related("request").first()
-        state = (card.request or tx.incidents.get(card.id)) if card else None
-        if state is None:
+        state = card and (card.request or tx.incidents.get(card.id) or tx.trips.get(card.id))
+        if not state:
             raise Rejected("not_found", "There is no such card.")
         if not state.is_pending:
             raise Rejected("already_decided", outcome_of(state))
@@ -73,7 +73,7 @@ def answer(
 def decide(
     tx: Transaction,
     actor: Actor,
-    state: Incident | Request,
+    state: Incident | Request | Trip,
     choice: str,
     typed: str = "",
     confirmed: bool = False,
@@ -81,6 +81,8 @@ def decide(
     """Carry out the answer to a pending card, from someone known to be an owner."""
     if isinstance(state, Incident):
         _answer_incident(tx, actor, state, choice, typed, confirmed)
+    elif isinstance(state, Trip):
+        breaker_cards.decide(tx, actor, state, choice)
     else:
         _answer_request(tx, actor, state, choice, confirmed)
 

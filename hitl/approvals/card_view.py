@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 
 from budgets.accounting.balances import Need, balance_of, blocking_budgets
 from budgets.approvals import agent_requests, incidents
-from budgets.models import Incident, Request, Run
+from budgets.models import Incident, Request, Run, Trip
 from budgets.reports import effective_limits, top_spenders
 from budgets.reports.top_spenders import Spender
 from budgets.rules.amounts import show
@@ -20,7 +20,7 @@ from budgets.rules.time_text import about, moment
 from budgets.rules.verdict import Balance, Verdict
 from budgets.rules.wording import budget_name, capitalized, standing, title_of
 from budgets.store.transaction import Transaction
-from hitl.approvals import answers, enough
+from hitl.approvals import answers, breaker_cards, enough
 from hitl.models import Card
 
 LABELS = {answers.HALF: "+50%", answers.DOUBLE: "×2"}
@@ -53,9 +53,11 @@ class CardView:
     enough: Option | None = None
     # Who each freeze button would stop: the role that is refused, and the one that spends now.
     freezable: list[Spender] = field(default_factory=list)
+    # The answers to a breaker's card, with their labels.
+    choices: dict[str, str] = field(default_factory=dict)
 
     @property
-    def state(self) -> Incident | Request:
+    def state(self) -> Incident | Request | Trip:
         return self.card.state
 
     @property
@@ -64,13 +66,14 @@ class CardView:
 
 
 def with_states() -> QuerySet[Card]:
-    return Card.objects.select_related("stop", "request__key")
+    return Card.objects.select_related("stop", "request__key", "trip")
 
 
 def pending() -> QuerySet[Card]:
     """The cards that wait for an answer, oldest first."""
     waiting = Q(id__in=Incident.objects.filter(status=Incident.Status.PENDING).values("id"))
     waiting |= Q(id__in=Request.objects.filter(status=Request.Status.PENDING).values("id"))
+    waiting |= Q(id__in=Trip.objects.filter(status=Trip.Status.PENDING).values("id"))
     return with_states().filter(waiting).order_by("raised_at", "id")
 
 
@@ -81,12 +84,13 @@ def present(tx: Transaction, cards: Iterable[Card]) -> list[CardView]:
         if any(card.incident and card.incident.is_pending for card in cards)
         else None
     )
-    return [
-        _incident(tx, card, card.incident, waiting or Counter())
-        if card.incident
-        else _request(tx, card)
-        for card in cards
-    ]
+    return [_view(tx, card, waiting or Counter()) for card in cards]
+
+
+def _view(tx: Transaction, card: Card, waiting: Counter[Budget]) -> CardView:
+    if card.incident:
+        return _incident(tx, card, card.incident, waiting)
+    return _trip(card, card.trip) if card.trip else _request(tx, card)
 
 
 def top_spender(tx: Transaction, budget: Budget) -> Spender | None:
@@ -233,6 +237,16 @@ def _request(tx: Transaction, card: Card) -> CardView:
         if is_raise:
             facts.append("A raise ends then too.")
     return CardView(card, title, summary, balance, facts)
+
+
+def _trip(card: Card, trip: Trip) -> CardView:
+    summary, *facts = breaker_cards.evidence(trip)
+    view = CardView(card, breaker_cards.title(trip), summary, facts=facts)
+    if not trip.is_pending:
+        return view
+    return replace(
+        view, facts=facts + breaker_cards.consequences(trip), choices=breaker_cards.LABELS
+    )
 
 
 def _paused_runs() -> Counter[Budget]:

@@ -2,7 +2,7 @@
 
 from budgets.approvals import incidents
 from budgets.controls import raises
-from budgets.models import Incident, Raise, Request
+from budgets.models import Incident, Raise, Request, Trip
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Rejected
 from budgets.store.transaction import Transaction
@@ -10,12 +10,14 @@ from budgets.store.transaction import Transaction
 UNDONE = "The answer was undone."
 
 
-def can_undo(tx: Transaction, state: Incident | Request) -> bool:
+def can_undo(tx: Transaction, state: Incident | Request | Trip) -> bool:
+    if isinstance(state, Trip):
+        return False
     return not state.is_pending and (_is_muting(tx, state) or bool(_raises_in_force(tx, state)))
 
 
-def undo(tx: Transaction, actor: Actor, state: Incident | Request) -> None:
-    if not can_undo(tx, state):
+def undo(tx: Transaction, actor: Actor, state: Incident | Request | Trip) -> None:
+    if isinstance(state, Trip) or not can_undo(tx, state):
         raise Rejected("conflict", "This card has no answer in force that can be undone.")
     state.outcome += f" {UNDONE}"
     if isinstance(state, Request):

@@ -6,7 +6,7 @@ from django.template.defaultfilters import pluralize
 from budgets.models import Incident
 from budgets.rules.wording import title_of
 from budgets.store.transaction import Transaction
-from hitl.approvals import answers
+from hitl.approvals import answers, breaker_cards
 from hitl.approvals.card_view import CardView, Option
 from hitl.messages.controls import freeze_buttons
 from hitl.messages.message import Action, Button, Message, listed, paragraphs
@@ -27,6 +27,9 @@ def card(tx: Transaction, view: CardView) -> Message:
         return [(f"{each.label} → {each.limit}", answer(each.choice)) for each in options]
 
     text = paragraphs(head, "\n".join(view.facts))
+    if view.choices:
+        buttons = [[(label, answer(choice))] for choice, label in view.choices.items()]
+        return Message(text, buttons, path=path)
     if not isinstance(view.state, Incident):
         decide = [("Approve", answer(answers.APPROVE)), ("Reject", answer(answers.REJECT))]
         return Message(text, [decide], path=path)
@@ -58,4 +61,8 @@ def summary(unsent: list[Card]) -> Message:
 
 
 def titles(cards: list[Card]) -> str:
-    return listed([f"• {title_of(each.state.budget)}" for each in cards])
+    return listed([f"• {_title(each)}" for each in cards])
+
+
+def _title(card: Card) -> str:
+    return breaker_cards.title(card.trip) if card.trip else title_of(card.state.budget)

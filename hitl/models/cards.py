@@ -20,8 +20,8 @@ class Card(models.Model):
         return self.stop
 
     @property
-    def state(self) -> Incident | Request:
-        state = self.incident or self.request
+    def state(self) -> Incident | Request | Trip:
+        state = self.incident or self.request or self.trip
         assert state is not None
         return state
 

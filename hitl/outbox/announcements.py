@@ -27,6 +27,7 @@ TYPES = {
     *CHANGES_A_CARD,
     Type.BUDGET_WARNING,
     *NOTICES,
+    Type.BREAKER_TRIPPED,
     *MOVES_A_LIMIT,
     *WIDENS,
     *CHANGES_ADDRESSES,
@@ -37,6 +38,9 @@ def post(events: list[Event]) -> None:
     events = [event for event in events if event.type in TYPES]
     if not events:
         return
+    if joined := [event.card for event in events if event.type == Type.BREAKER_TRIPPED]:
+        # A breaker's card that has already gone out shows the trips that join it.
+        _edit(Delivery.objects.filter(kind=Kind.CARD, card__in=joined))
     for outbox in _card_outboxes():
         _announce(outbox, events)
     if changed := [event.card for event in events if event.type in CHANGES_A_CARD]:
@@ -73,7 +77,7 @@ def _announce(outbox: Outbox, events: list[Event]) -> None:
         elif event.type == Type.BUDGET_WARNING and _is_worth_a_warning(data):
             budget = [data["scope"], data["id"] or "", data["window"], data["unit"]]
             warned.append({"summary": event.summary, "budget": budget})
-        elif event.type in NOTICES:
+        elif event.type in NOTICES or (event.type == Type.BREAKER_TRIPPED and not event.card):
             noticed.append({"summary": event.summary})
         elif event.channel == "terminal" and event.type in WIDENS and data.get("widens", True):
             queueing.say(outbox, notices.from_terminal(event))

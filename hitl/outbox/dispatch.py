@@ -15,6 +15,8 @@ from hitl.outbox import announcements
 
 BATCH = 500
 HEARTBEAT = timedelta(seconds=15)
+# The column by which each kind of card finds its state.
+_LINKS = {"incident": "stop_id", "request": "request_id", "breaker": "trip_id"}
 
 
 def dispatch(between_batches: Callable[[], None] = lambda: None) -> None:
@@ -56,6 +58,6 @@ def _raise_cards(tx: Transaction, events: list[Event]) -> None:
     cards = []
     for event in events:
         if event.type == Event.Type.CARD_OPENED:
-            link = "stop_id" if event.data["kind"] == "incident" else "request_id"
+            link = _LINKS[event.data["kind"]]
             cards.append(Card(id=event.card, raised_at=tx.now, **{link: event.card}))
     Card.objects.bulk_create(cards)

@@ -38,7 +38,7 @@ def set_minutes(actor: Actor, wait: int | None) -> None:
 def pass_on_due(tx: Transaction) -> None:
     if not (wait := minutes()):
         return
-    overdue = card_view.pending().filter(stop__isnull=False, escalated_at=None)
+    overdue = card_view.pending().filter(request=None, escalated_at=None)
     overdue = overdue.filter(raised_at__lte=tx.now - timedelta(minutes=wait))
     if not overdue.exists():
         return
@@ -46,9 +46,9 @@ def pass_on_due(tx: Transaction) -> None:
     pausing = {Budget(*budget) for budgets in paused for budget in budgets}
     for card in overdue:
         incident = card.incident
-        assert incident is not None
-        if incident.budget in pausing or _has_waiting_caller(tx, incident):
-            _pass_on(tx, card, incident)
+        # A breaker's card always holds work.
+        if not incident or incident.budget in pausing or _has_waiting_caller(tx, incident):
+            _pass_on(tx, card)
 
 
 def _has_waiting_caller(tx: Transaction, incident: Incident) -> bool:
@@ -58,10 +58,10 @@ def _has_waiting_caller(tx: Transaction, incident: Incident) -> bool:
 
 
 @transaction.atomic
-def _pass_on(tx: Transaction, card: Card, incident: Incident) -> None:
+def _pass_on(tx: Transaction, card: Card) -> None:
     # Of two workers that get here together, one changes the row.
     is_first = Card.objects.filter(id=card.id, escalated_at=None).update(escalated_at=tx.now)
-    if not is_first or incidents.has_turned(tx, incident):
+    if not is_first or (card.incident and incidents.has_turned(tx, card.incident)):
         return
     copies = card.delivery_set.filter(kind=Delivery.Kind.CARD)
     told = set(copies.filter(state__in=[State.SENT, State.FOLDED]).values_list("outbox", flat=True))
@@ -72,7 +72,7 @@ def _pass_on(tx: Transaction, card: Card, incident: Incident) -> None:
             continue
         for outbox in outboxes:
             if outbox.id not in tried:
-                copy = queueing.card_for(outbox, card.id, is_urgent=incident.scope == "brain")
+                copy = queueing.card_for(outbox, card.id, is_urgent=card.state.scope == "brain")
                 copy.body["unanswered_minutes"] = (tx.now - card.raised_at) // timedelta(minutes=1)
                 copy.save()
                 tried.add(outbox.id)

@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from starlette.responses import PlainTextResponse
 
 from budgets import keys
-from budgets.models import Event, Incident, Key, Request, Run, Total
+from budgets.models import Event, Incident, Key, Request, Run, Total, Trip
 from budgets.reports import status, top_spenders
 from budgets.rules.amounts import to_decimal
 from budgets.rules.windows import SHARED_WINDOWS
@@ -22,7 +22,7 @@ from spendgate.http import auth
 
 # Callers make up names, and each name is a set of series.
 MAX_NAMES = 200
-PAUSE_REASONS = ("budget", "frozen", "credit")
+PAUSE_REASONS = ("budget", "frozen", "credit", "breaker")
 
 BUDGET_GAUGES = {
     "spent": ("spent", "What a budget has spent in its current window."),
@@ -114,6 +114,7 @@ def _stopped_work(tx: Transaction, own: Key | None) -> Iterator[Metric]:
     cards = {
         "incident": Incident.objects.filter(pending).count(),
         "request": Request.objects.filter(pending).count(),
+        "breaker": Trip.objects.filter(pending).count(),
     }
     yield _counts("open_cards", "Cards that wait for an answer.", "kind", cards)
     paused = runs.filter(state=Run.State.PAUSED)

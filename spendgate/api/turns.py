@@ -6,13 +6,14 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from budgets.accounting import units
+from budgets.breakers.repeats import Fingerprint
 from budgets.models import Turn
 from budgets.rules.amounts import Amounts, to_texts
 from budgets.rules.costs import Cost
 from budgets.rules.names import new_id
 from budgets.store.writer import writer
 from budgets.turns import admission, settlement, usage_reports
-from budgets.turns.types import DEFAULT_TTL, Ask, Refusal
+from budgets.turns.types import DEFAULT_TTL, Ask, Refusal, short_digest
 from spendgate.api.costs import CostIn
 from spendgate.api.fields import Body, ByUnit, Dollars, Id, LabelsIn, Lease, Name, Ttl, Wait
 from spendgate.api.routing import Agent, Route, error
@@ -38,6 +39,9 @@ class TurnIn(Body):
     on_expiry: Literal["free", "charge"] = "free"
     wait: Wait | None = None
     labels: LabelsIn | None = None
+    fingerprint: str | None = Field(
+        None, description="Any text. Equal ones in a row count as repeats. Only a digest is kept."
+    )
     lease: Lease | None = None
 
 
@@ -98,6 +102,7 @@ async def admit_turn(key: Agent, body: TurnIn, request: Request) -> dict[str, An
         attended=body.attended,
         attempt=body.attempt or "",
         labels=body.labels or {},
+        fingerprint=Fingerprint(short_digest(body.fingerprint)) if body.fingerprint else None,
         reserve=body.reserve or {},
         max_usd=body.max_usd,
         ttl=body.ttl or DEFAULT_TTL,

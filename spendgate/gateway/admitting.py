@@ -67,6 +67,7 @@ async def admit(
         provider=upstream.provider,
         model=call.worst.model,
         fit=sizing,
+        fingerprint=call.fingerprint,
         detected_labels=call.detected_labels,
         **{name: value for name, value in options.items() if name not in ("wait", "fit")},
     )

@@ -14,8 +14,17 @@ from budgets.rules.errors import Invalid, Rejected
 from budgets.runs import serializers
 from budgets.store.transaction import Transaction
 from budgets.turns.types import Refusal
-from spendgate.gateway import admitting, bodies, conversations, errors, relay, sending, sessions
-from spendgate.gateway.dialects.base import Call, Incoming, Target
+from spendgate.gateway import (
+    admitting,
+    bodies,
+    conversations,
+    errors,
+    fingerprints,
+    relay,
+    sending,
+    sessions,
+)
+from spendgate.gateway.dialects.base import JSON, Call, Incoming, Target
 from spendgate.gateway.options import options_of
 from spendgate.gateway.upstreams import Upstream
 from spendgate.http import auth
@@ -81,12 +90,16 @@ def _read(request: Request, upstream: Upstream, target: Target, key: Key, body: 
     call = target.route.read(Incoming(body, upstream.config.prices, content_type, target.arguments))
     call.detected_labels = sessions.detect(request, body)
     if call.prompt:
+        call.fingerprint = fingerprints.of_prompt(request, call.prompt, target.path, key.digest)
+    elif call.content_type == JSON:
+        call.fingerprint = fingerprints.of_body(body, target.path)
+    if call.prompt and not call.prompt.has_stored_input:
         owner = f"{key.digest} {upstream.config.url} {call.worst.model}"
         call.position = conversations.locate(call.prompt, owner)
         if call.position.recognised:
             call.worst.input = call.position.recognised.most
-        # The call may wait for an hour, and this is a second copy of its text.
-        call.prompt = None
+    # The call may wait for an hour, and this is a second copy of its text.
+    call.prompt = None
     return call
 
 

@@ -7,8 +7,10 @@ and counts are kept, never text. They live in one process, and a miss only costs
 import hashlib
 import time
 from collections import OrderedDict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import Any
 
 from budgets.pricing.usage import INPUTS, OUTPUTS, Usage
 from spendgate.gateway.input_size import Piece
@@ -29,6 +31,11 @@ class Prompt:
     messages: list[Piece]
     # The id of a stored answer that the messages follow.
     follows: str = ""
+    # A part of the input is stored at the provider, where the gateway cannot see it change.
+    has_stored_input: bool = False
+    # For its fingerprint: the messages as they were sent, and a digest of the remaining fields.
+    decoded: Sequence[Any] = ()
+    options: bytes = b""
 
 
 @dataclass(frozen=True, slots=True)

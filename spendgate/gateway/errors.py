@@ -46,6 +46,8 @@ def answer(
 def refusal(request: Request, dialect: Dialect, refused: Refusal) -> Response:
     message = refused.message
     cards = [budget["card"]["id"] for budget in refused.budgets if budget["card"]]
+    if refused.card:
+        cards.append(refused.card)
     if cards and not refused.is_busy:
         # No full stop follows, because a terminal would make it a part of the link.
         message += f" See {settings.SPENDGATE_URL}/cards/{cards[0]}"

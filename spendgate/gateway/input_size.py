@@ -35,6 +35,8 @@ _TEXT_FIELDS = frozenset(
     {"", "text", "content", "output", "arguments", "instructions", "system", "prompt", "thinking"}
     | {"description", "name", "title", "context", "refusal", "code", "stdout", "stderr"}
 )
+# These differ from one tool call to the next, even where the calls are the same.
+_ID_FIELDS = frozenset({"id", "call_id", "tool_call_id", "tool_use_id"})
 _DATA_URL = re.compile(r"data:([\w.+-]*)[^,]{0,200};base64,")
 _OPAQUE = re.compile(r"[A-Za-z0-9+/=_.-]{256}")
 # Encrypted reasoning and the like are base64 of text that has three bytes or more to a token.
@@ -67,6 +69,7 @@ class Piece:
     # Tokens for the images, files and other encoded data that are left out of `text`.
     allowance: int
     digest: bytes
+    digest_without_ids: bytes
 
     def most_tokens(self) -> int:
         return most_tokens(self.text) + 1 + self.allowance
@@ -88,17 +91,23 @@ class InputReader:
         self._numbers_are_tokens = numbers_are_tokens
         self._texts: list[str] = []
         self._encoded: list[str] = []
+        self._ids: list[str] = []
         self._allowance = 0
 
     def piece(self, value: object) -> Piece:
         """Every name and value counts as text, but for cache marks and encoded data."""
-        self._texts, self._encoded, self._allowance = [], [], 0
+        self._texts, self._encoded, self._ids, self._allowance = [], [], [], 0
         self._add(value, "", in_media=False)
         text = "\n".join(self._texts).encode(errors="replace")
         digest = hashlib.sha256(text)
         for data in self._encoded:
             digest.update(data.encode(errors="replace"))
-        return Piece(text, self._allowance, digest.digest())
+        without_ids = digest.digest()
+        if not self._ids:
+            return Piece(text, self._allowance, without_ids, without_ids)
+        ids = "\n".join(["", *self._ids]).encode(errors="replace")
+        digest.update(ids)
+        return Piece(text + ids, self._allowance, digest.digest(), without_ids)
 
     def _add(self, value: object, name: str, *, in_media: bool) -> None:
         if isinstance(value, str):
@@ -143,6 +152,8 @@ class InputReader:
         elif _OPAQUE.match(text):
             allowance = min(len(text) // _OPAQUE_CHARACTERS_PER_TOKEN, FILE)
             self._add_encoded(text, allowance, in_media=in_media)
+        elif name in _ID_FIELDS:
+            self._ids.append(text)
         else:
             self._texts.append(text)
 

@@ -13,8 +13,9 @@ from starlette.responses import Response
 from starlette.types import Send
 
 from budgets.pricing.usage import get, label
+from budgets.rules.costs import Cost
 from budgets.rules.errors import Rejected
-from spendgate.gateway import charges, conversations, errors, last_errors
+from spendgate.gateway import charges, conversations, errors, fingerprints, last_errors
 from spendgate.gateway.bodies import off_the_loop_if_large
 from spendgate.gateway.dialects.base import Call
 from spendgate.gateway.meters import decoded
@@ -84,6 +85,9 @@ class Relay:
     has_answered: bool = False
     # The provider has sent all of its answer.
     is_complete: bool = False
+    has_caller_left: bool = False
+    # The provider could not be reached, or its connection broke.
+    has_broken: bool = False
     why: str = "The connection to the provider broke."
 
     async def run(self, opening: Awaitable[aiohttp.ClientResponse]) -> None:
@@ -98,8 +102,9 @@ class Relay:
                 else:
                     await self._pass_body(response)
         except BROKEN as error:
+            self.has_broken = not self.has_caller_left
             if isinstance(error, NEVER_SENT):
-                self.turn.end(None)
+                self.turn.end(None, has_failed=True)
             await self._charge()
             # Once it has begun, an answer that is left unfinished shows the caller the break.
             if not self.has_answered:
@@ -111,7 +116,7 @@ class Relay:
             self._end()
 
     async def _pass_error(self, response: aiohttp.ClientResponse) -> None:
-        self.turn.end(None)
+        self.turn.end(None, has_failed=True)
         await self.turn.written()
         answer = await whole(self.upstream, response)
         answer.raw_headers += self._own_headers()
@@ -146,7 +151,7 @@ class Relay:
     ) -> None:
         async def stop_when_caller_leaves() -> None:
             await caller_left(self.request)
-            self.why = "The caller hung up."
+            self.why, self.has_caller_left = "The caller hung up.", True
             if not (deadline.expired() or self.upstream.config.prices in BILLS_AFTER_HANG_UP):
                 deadline.reschedule(asyncio.get_running_loop().time() + LINGER_SECONDS)
 
@@ -190,14 +195,18 @@ class Relay:
                 caches_unasked=self.call.caches_unasked,
                 answer_id=label(answer, "id") if self.call.can_be_followed else "",
             )
-        has_failed = self.call.meter.error or get(answer, "error")
+        if self.call.can_be_followed and self.call.fingerprint:
+            fingerprints.remember_calls(answer, self.call.fingerprint, self.turn.key_digest)
+        has_failed = bool(self.call.meter.error or get(answer, "error"))
+        cost: Cost | None
         if self.call.unreported and self.is_complete and not (parts or has_failed):
-            self.turn.end(self.turn.prices.cost([self.call.unreported]))
+            cost = self.turn.prices.cost([self.call.unreported])
         elif self.is_stream:
             seconds = time.monotonic() - self.started
-            self.turn.end(charges.for_stream(self.turn, self.call, parts, seconds, self.why))
+            cost = charges.for_stream(self.turn, self.call, parts, seconds, self.why)
         else:
-            self.turn.end(charges.for_response(self.turn, content, parts, self.why))
+            cost = charges.for_response(self.turn, content, parts, self.why)
+        self.turn.end(cost, has_failed=has_failed or self.has_broken)
 
     def _own_headers(self) -> Headers:
         values = {

@@ -40,6 +40,7 @@ class OpenTurn:
     ) -> None:
         self.id, self.worst, self.bounds = turn.id, worst, bounds
         self._key, self._turn, self._upstream = key, turn, upstream
+        self.key_digest = key.digest
         self._ending: asyncio.Task[Any] | None = None
         self._renewal = asyncio.get_running_loop().call_later(RENEW_SECONDS, self._renew)
 
@@ -54,15 +55,15 @@ class OpenTurn:
         prices = self._upstream.price_list(config_cache.latest().config.rates, turn.at, turn.model)
         return replace(prices, fallbacks=self.worst.alternatives)
 
-    def end(self, cost: Cost | None) -> None:
+    def end(self, cost: Cost | None, *, has_failed: bool = False) -> None:
         """No cost means that the provider did no work."""
         if self._ending is None:
             self._renewal.cancel()
             if cost is None:
-                command = settlement.void(None, self.id)
+                command = settlement.void(None, self.id, has_failed=has_failed)
             else:
                 cost = replace(cost, fitted_cap=self.bounds.cap)
-                command = settlement.settle(None, self.id, cost)
+                command = settlement.settle(None, self.id, cost, has_failed=has_failed)
             self._ending = _write(command)
 
     async def written(self) -> None:

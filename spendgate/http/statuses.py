@@ -3,6 +3,7 @@
 STATUSES = {
     "malformed": 400,
     "unauthorized": 401,
+    "breaker_tripped": 402,
     "budget_refused": 402,
     "credit_exhausted": 402,
     "frozen": 402,

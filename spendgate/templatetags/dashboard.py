@@ -25,7 +25,7 @@ register.filter(wording.unit_name)
 
 TONES = {
     **dict.fromkeys(("running", "ready", "open"), "info"),
-    **dict.fromkeys(("completed", "raised", "approved"), "good"),
+    **dict.fromkeys(("completed", "raised", "approved", "continued"), "good"),
     **dict.fromkeys(("paused", "pending"), "warn"),
     "failed": "bad",
 }

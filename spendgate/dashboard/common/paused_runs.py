@@ -7,9 +7,10 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.db.models import Q
+from django.db.models.fields.json import KT
 from django.utils import timezone
 
-from budgets.models import Incident, Run, Total
+from budgets.models import Incident, Run, Total, Trip
 from budgets.rules.limits import Budget
 from budgets.runs import serializers
 from budgets.store.transaction import Transaction
@@ -42,14 +43,19 @@ class Group:
 def by_cause() -> dict[str, list[Paused]]:
     """The cause is a card that waits, or else the freeze or the budgets that stop the runs."""
     oldest_first = Run.objects.filter(state=Run.State.PAUSED).order_by("created_at", "id")
-    rows = oldest_first.values_list(*Paused._fields, "pause_reason", "blocked_by", "message")
+    rows = oldest_first.values_list(
+        *Paused._fields, "pause_reason", "blocked_by", "message", KT("need__role")
+    )
     found = list(rows[:MOST_READ])
     cards = _cards_by_budget() if found else {}
+    trips = _trips_by_role() if found else {}
     causes: dict[str, list[Paused]] = {}
-    for id, revision, changed_at, reason, blocked_by, message in found:
+    for id, revision, changed_at, reason, blocked_by, message, role in found:
         budgets = [Budget(*budget) for budget in blocked_by]
         if card := next((cards[budget] for budget in budgets if budget in cards), None):
             cause = of_card(card)
+        elif reason == "breaker" and role in trips:
+            cause = of_card(trips[role])
         else:
             cause = hashlib.sha256(repr((reason, budgets or message)).encode()).hexdigest()[:16]
         causes.setdefault(cause, []).append(Paused(id, revision, changed_at))
@@ -83,7 +89,15 @@ def with_totals(tx: Transaction, runs: list[Run]) -> list[tuple[Run, Total]]:
     return list(zip(runs, serializers.totals(tx, runs), strict=True))
 
 
-def _cards_by_budget() -> dict[Budget, str]:
+def _has_a_waiting_card() -> Q:
     is_shown = Q(card__isnull=False) | Q(at__gt=timezone.now() - CARD_DELAY)
-    pending = Incident.objects.filter(is_shown, status=Incident.Status.PENDING)
+    return is_shown & Q(status=Incident.Status.PENDING)
+
+
+def _trips_by_role() -> dict[str, str]:
+    return dict(Trip.objects.filter(_has_a_waiting_card()).values_list("name", "id"))
+
+
+def _cards_by_budget() -> dict[Budget, str]:
+    pending = Incident.objects.filter(_has_a_waiting_card())
     return {Budget(*budget): id for id, *budget in pending.values_list("id", *Budget._fields)}

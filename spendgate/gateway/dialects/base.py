@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from budgets.breakers.repeats import Fingerprint
 from budgets.pricing.usage import Usage
 from budgets.rules.labels import Labels
 from spendgate.gateway.conversations import Position, Prompt
@@ -47,6 +48,7 @@ class Call:
     prompt: Prompt | None = None
     # Takes the place of `prompt`, once the gateway has looked for its conversation.
     position: Position | None = None
+    fingerprint: Fingerprint | None = None
     # The session and project of a coding agent.
     detected_labels: Labels = field(default_factory=dict)
     # Whether the provider caches a prompt without being asked to.

@@ -97,7 +97,7 @@ def read_generation(incoming: Incoming, *, asks_for_stream: bool) -> Call:
 
     reader = InputReader()
     messages = _as_list(content.pop("contents", None))
-    prompt = Prompt(reader.piece(content), [reader.piece(message) for message in messages])
+    prompt = Prompt(reader.piece(content), list(map(reader.piece, messages)), decoded=messages)
     worst.input += sum(piece.most_tokens() for piece in (prompt.head, *prompt.messages))
     if reader.has_audio:
         worst.input_kind = "input_audio"

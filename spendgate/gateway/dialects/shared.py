@@ -87,21 +87,22 @@ def start_worst_case(content: dict[str, Any], fields: ModelFields, tier: str | N
 
 def add_request(
     worst: WorstCase, content: dict[str, Any], messages_field: str, max_tool_calls: int | None
-) -> Prompt | None:
-    """Add the request's input, its tools and its other models.
-
-    Returns the input, unless a part of it is stored where the gateway cannot see it change.
-    """
+) -> Prompt:
+    """Add the request's input, its tools and its other models. Returns the input."""
     reader = InputReader()
-    messages = content.get(messages_field)
+    given = content.get(messages_field)
+    messages = given if isinstance(given, list) else [given]
     head = {n: value for n, value in content.items() if n != messages_field and n not in _NOT_READ}
+    # These also stand in for the few tokens that a provider puts around a prompt.
+    not_read = reader.piece({name: content[name] for name in sorted(_NOT_READ & content.keys())})
     prompt = Prompt(
         head=reader.piece(head),
-        messages=list(map(reader.piece, messages if isinstance(messages, list) else [messages])),
+        messages=list(map(reader.piece, messages)),
         follows=str(content.get("previous_response_id") or ""),
+        has_stored_input=any(content.get(name) for name in _STORED),
+        decoded=messages,
+        options=not_read.digest,
     )
-    # These also stand in for the few tokens that a provider puts around a prompt.
-    not_read = reader.piece({name: content[name] for name in _NOT_READ & content.keys()})
     worst.input += sum(piece.most_tokens() for piece in (prompt.head, *prompt.messages, not_read))
     worst.input_kind = _dearest_input_kind(worst.input_kind, reader)
     worst.regional = content.get("inference_geo") == "us"
@@ -109,8 +110,7 @@ def add_request(
     if thinking := thinking or positive_number(content.get("reasoning"), "max_tokens"):
         worst.least_cap = thinking + reservation.ANSWER_AFTER_THINKING
 
-    has_stored_input = any(content.get(name) for name in _STORED)
-    if has_stored_input or prompt.follows:
+    if prompt.has_stored_input or prompt.follows:
         worst.input += reservation.STORED_CONTEXT
     if content.get("tools"):
         worst.input += reservation.TOOL_PROMPT
@@ -119,7 +119,7 @@ def add_request(
     for other in [{}] if content.get("fallbacks") == "default" else items(content, "fallbacks"):
         _add_model(worst, other)
     worst.alternatives = _alternatives(content)
-    return None if has_stored_input else prompt
+    return prompt
 
 
 def is_search_tool(tool: object) -> bool:

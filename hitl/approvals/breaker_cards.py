@@ -1,0 +1,81 @@
+"""What the card of a tripped breaker says, and what its answers do."""
+
+from django.db.models import QuerySet, Sum
+
+from budgets.breakers import trips
+from budgets.breakers.culprits import Culprit
+from budgets.breakers.trips import Stop
+from budgets.controls import breakers
+from budgets.models import Entry, Trip
+from budgets.reports import whose
+from budgets.rules.actors import Actor
+from budgets.rules.breakers import SPEND, show_amount
+from budgets.rules.errors import Invalid
+from budgets.rules.time_text import about
+from budgets.store.transaction import Transaction
+
+CONTINUE, MUTE, STOP = "continue", "continue_today", "stop"
+LABELS = {CONTINUE: "Continue", MUTE: "Continue and don't ask again today", STOP: "Stop"}
+# Each stop that a card spells out costs a query of the ledger.
+MOST_SHOWN = 5
+
+
+def decide(tx: Transaction, actor: Actor, trip: Trip, choice: str) -> None:
+    if choice not in LABELS:
+        raise Invalid("This card does not offer that answer.")
+    if choice == STOP:
+        breakers.stop_for_good(tx, actor, trip)
+    else:
+        breakers.let_continue(tx, actor, trip, mutes=choice == MUTE)
+
+
+def title(trip: Trip) -> str:
+    return f"Role {trip.role}: a breaker stopped a runaway"
+
+
+def evidence(trip: Trip) -> list[str]:
+    """A sentence for each stop. There is at least one."""
+    stops = trips.stops_of(trip)
+    sentences = [_sentence(stop) for stop in stops[:MOST_SHOWN]]
+    if more := len(stops[MOST_SHOWN:]):
+        sentences.append(f"And {more} more. The card's history has them all.")
+    return sentences
+
+
+def consequences(trip: Trip) -> list[str]:
+    """What is held while the card waits, and what Stop would do."""
+    scopes = [culprit.scope for culprit in {stop.culprit for stop in trips.stops_of(trip)}]
+    effects = []
+    for scope, verb in (("role", "freezes"), ("session", "freezes"), ("run", "cancels")):
+        if count := scopes.count(scope):
+            effects.append(f"{verb} the {scope}" if count == 1 else f"{verb} the {count} {scope}s")
+    if "role" in scopes:
+        held = "The whole role waits for your answer."
+    else:
+        held = "The role's other work goes on."
+    return [held, f"Continue starts the count from zero. Stop {' and '.join(effects)}."]
+
+
+def _sentence(stop: Stop) -> str:
+    culprit = stop.culprit
+    who = "The role" if culprit.scope == "role" else f"{culprit.scope.capitalize()} {culprit.name}"
+    where = f" in project {stop.project}" if stop.project else ""
+    cost = "" if stop.breaker == SPEND else _cost(stop)
+    return f"{who}{where} {stop.evidence}{cost}."
+
+
+def _cost(stop: Stop) -> str:
+    since, until = stop.span
+    rows = _entries_of(stop.culprit).filter(at__range=(since, until))
+    sums = rows.aggregate(usd=Sum("usd"), usd_list=Sum("usd_list"))
+    unit = "usd" if sums["usd"] else "usd_list"
+    if not sums[unit]:
+        return ""
+    return f"; {show_amount(int(sums[unit]), unit, exact=False)} in {about(until - since)}"
+
+
+def _entries_of(culprit: Culprit) -> QuerySet[Entry]:
+    rows = Entry.objects.filter(role=culprit.role)
+    if culprit.scope == "session":
+        return rows.filter(whose.entries_labelled("session", culprit.name))
+    return rows.filter(run=culprit.name) if culprit.scope == "run" else rows

@@ -1,0 +1,34 @@
+"""Shorthand for setting breakers, and for what they leave behind."""
+
+from dataclasses import replace
+
+from budgets.breakers.repeats import Fingerprint
+from budgets.controls import apply_limits
+from budgets.rules.amounts import to_amount
+from budgets.rules.breakers import SpendBreaker
+from tests.support.cast import as_owner, events
+
+
+def set_breakers(role="", **settings):
+    """Replace the settings of one role, or those that hold for every role."""
+
+    def edit(config):
+        return replace(config, breakers=config.breakers.with_settings(role, settings))
+
+    return as_owner(apply_limits.commit, edit)
+
+
+def within(minutes, **amounts):
+    return SpendBreaker({unit: to_amount(a, unit) for unit, a in amounts.items()}, minutes)
+
+
+def run_away(agent, **fields):
+    """Send one request until it is refused. Returns how many times it went through."""
+    for admitted in range(30):
+        if agent.verdict(fingerprint=Fingerprint("same"), **fields) != "admitted":
+            return admitted
+    return None
+
+
+def evidence():
+    return [event.data["evidence"] for event in events("breaker.tripped")]
