@@ -8,7 +8,7 @@ window.live = (() => {
   const REACH_PX = 240;
   const CONTROLS = "main :is(button, .button, summary, input:not([type=hidden]))";
   // These belong to the person, or to this script.
-  const OWN_ATTRIBUTES = ["open", "style"];
+  const OWN_ATTRIBUTES = ["open", "style", "tabindex"];
 
   let usedAt = Date.now();
   // How far down the window the person's pointer, finger or focus was last.

@@ -53,7 +53,10 @@ class Owner:
         self.page.goto(f"{url}/settings/telegram")
         eventually(lambda: self.telegram.called("getUpdates"))
         self.page.get_by_role("button", name="Link my account").click()
-        link = self.page.get_by_role("link", name="Open Telegram").get_attribute("href")
+        opener = self.page.get_by_role("link", name="Open Telegram")
+        # As after a click on it. The page must move on although it has the focus.
+        opener.focus()
+        link = opener.get_attribute("href")
         self.telegram.write(f"/start {link.partition('=')[2]}")
         self.page.get_by_text("Linked to account").wait_for()
 

@@ -9,6 +9,7 @@ from django import forms
 from django.db.models import Model, QuerySet
 
 from budgets.rules.errors import Invalid, Rejected
+from budgets.rules.names import MAX_ID
 
 M = TypeVar("M", bound=Model)
 
@@ -39,9 +40,10 @@ def named_like(rows: QuerySet[M], **typed: str) -> QuerySet[M]:
     for column, text in typed.items():
         if (exact := rows.filter(**{column: text})).exists():
             rows = exact
-        elif text.isascii():
+        elif text.isascii() or len(text) > MAX_ID:
             rows = rows.filter(**{f"{column}__icontains": text})
         else:
-            # SQLite's LIKE ignores the case of ASCII letters only.
-            rows = rows.filter(**{f"{column}__iregex": re.escape(text)})
+            # SQLite, and PostgreSQL in the C locale, ignore the case of ASCII letters only.
+            either_case = (f"(?:{re.escape(c.lower())}|{re.escape(c.upper())})" for c in text)
+            rows = rows.filter(**{f"{column}__regex": "".join(either_case)})
     return rows

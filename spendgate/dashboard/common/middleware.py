@@ -1,4 +1,4 @@
-"""What holds for every page."""
+"""Middleware for every page: security headers, the sign-in, and how a view is run."""
 
 import logging
 from collections.abc import Callable
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 def guard(respond: Respond) -> Respond:
-    """Turns away what no page should see, and sets the headers that every page has."""
+    """Refuses an unknown host or a NUL character, and sets the security headers."""
 
     def guarded(request: HttpRequest) -> HttpResponseBase:
         response = _refusal(request) or respond(request)

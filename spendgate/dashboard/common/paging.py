@@ -25,7 +25,7 @@ class Page(NamedTuple, Generic[T]):
 def newest_first(
     request: HttpRequest, rows: QuerySet[M], by: str = "id", cursor: str = "before"
 ) -> Page[M]:
-    """By an indexed column and then by primary key, so that a far page costs no more."""
+    """Pages by the last row seen, not by an offset, so that a far page costs no more."""
     try:
         if place := request.GET.get(cursor):
             value, _, key = place.partition("~")
@@ -33,29 +33,29 @@ def newest_first(
             rows = rows.filter(Q(**earlier) | Q(pk__lt=key), **{f"{by}__lte": value})
         found = list(rows.order_by(f"-{by}", "-pk")[: PAGE_ROWS + 1])
     except (ValueError, OverflowError, ValidationError):
-        raise _not_ours(cursor) from None
-    last = found[PAGE_ROWS - 1] if found[PAGE_ROWS:] else None
+        raise _bad_cursor(cursor) from None
+    last = found[PAGE_ROWS - 1] if len(found) > PAGE_ROWS else None
     following = f"{getattr(last, by)}~{last.pk}" if last else ""
     return _page(request, found[:PAGE_ROWS], cursor, following)
 
 
 def in_order(request: HttpRequest, rows: Sequence[T], size: int = PAGE_ROWS) -> Page[T]:
-    """For a list that is short enough to skip through."""
+    """Pages by an offset, for a short list. Unlike Django's Paginator, it counts no rows."""
     skip = request.GET.get("skip") or "0"
     if not (skip.isdecimal() and len(skip) < 10):
-        raise _not_ours("skip")
+        raise _bad_cursor("skip")
     end = int(skip) + size
     found = list(rows[int(skip) : end + 1])
-    return _page(request, found[:size], "skip", str(end) if found[size:] else "")
+    return _page(request, found[:size], "skip", str(end) if len(found) > size else "")
 
 
 def _page(request: HttpRequest, rows: list[T], cursor: str, following: str) -> Page[T]:
     query = request.GET.copy()
-    is_later = query.pop(cursor, None)
-    first = f"?{query.urlencode()}" if is_later else ""
+    is_past_first = query.pop(cursor, None)
+    first = f"?{query.urlencode()}" if is_past_first else ""
     query[cursor] = following
     return Page(rows, f"?{query.urlencode()}" if following else "", first)
 
 
-def _not_ours(cursor: str) -> Invalid:
+def _bad_cursor(cursor: str) -> Invalid:
     return Invalid("must come from the link on an earlier page", field=cursor)

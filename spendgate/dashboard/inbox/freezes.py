@@ -1,3 +1,5 @@
+"""Freezing and unfreezing, from any page that has a form for it."""
+
 from django.http import HttpRequest
 
 from budgets.controls import freezes

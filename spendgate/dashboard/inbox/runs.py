@@ -10,6 +10,7 @@ from budgets.accounting.balances import balances_in
 from budgets.models import Event, Payload, Run, Turn
 from budgets.rules.actors import Actor
 from budgets.rules.errors import Invalid, Rejected
+from budgets.rules.limits import Budget
 from budgets.runs import owner_actions, states
 from budgets.store.transaction import Transaction, locked, read
 from spendgate.dashboard.common import paging, paused_runs
@@ -58,10 +59,13 @@ def run(request: HttpRequest, id: str) -> HttpResponse:
     turns = paging.newest_first(request, Turn.objects.filter(run=id), "at", "turns")
     steps = payloads.excerpts(id).filter(kind=Payload.Kind.STEP)
     ends = payloads.excerpts(id).filter(kind__in=[Payload.Kind.START, Payload.Kind.RESULT])
+    balances = [] if found.has_ended else balances_in(tx, "scenario", found.scenario, id)
+    capping = Budget("scenario", found.scenario, "run", "usd", id)
     context = {
         "run": found,
+        "cap": next((each.effective for each in balances if each.budget == capping), found.cap),
         "total": total,
-        "balances": [] if found.has_ended else balances_in(tx, "scenario", found.scenario, id),
+        "balances": balances,
         "turns": turns._replace(rows=_under_parents(turns.rows)),
         "steps": paging.newest_first(request, steps, cursor="steps"),
         "ends": ends.order_by("id"),

@@ -163,3 +163,9 @@ def test_runs_are_found_by_part_of_a_name_in_any_case(web, agent, query):
     agent.spend(1, scenario="Обзор", run="report-7")
     agent.spend(1, scenario="other", run="job-8")
     assert walk(web, f"/runs?{query}", r"\w+-(\d)") == ["7"]
+
+
+def test_a_runs_page_gives_the_cap_that_applies_though_it_declared_none(web, agent):
+    set_limit("scenario run", 8)
+    agent.spend(1, scenario="digest", run="r")
+    assert "Cap$8.00" in text_of(web.get("/runs/r"))
