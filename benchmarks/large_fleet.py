@@ -23,6 +23,8 @@ from spendgate.demo.history import DAYS
 from spendgate.demo.player import OWNER
 
 BATCH = 1000
+# The totals are added up after this many batches, which bounds the memory that it takes.
+BATCHES_PENDING = 10
 PROJECTS, CUSTOMERS = 200, 2000
 MODELS = sorted({role.model for role in ROLES.values()})
 JOBS = [*SCENARIOS, *(f"scenario-{number}" for number in range(15))]
@@ -46,6 +48,8 @@ def add(runs, roles, turns=10):
                 tx.now, tx.periods = at, tx.calendar.at(at)
                 _run(tx, random, place, turns)
         _multiply(places[0].run, places[-1].run, turns)
+        if start // BATCH % BATCHES_PENDING == 0:
+            catch_up()
     catch_up()
     dispatch()
     if connection.vendor == "postgresql":

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from budgets.accounting.balances import total_subject
 from budgets.models import Period, Run, Total
 from budgets.models.ledger import FOREVER
+from budgets.reports import sessions
 from budgets.rules.amounts import DOLLAR_UNITS, ONE
 from budgets.rules.limits import Budget
 from budgets.rules.verdict import Balance
@@ -60,7 +61,9 @@ def daily_rates(tx: Transaction, budgets: list[Budget]) -> list[int]:
     recent = Period.objects.filter(window="day", start__gt=since - DAY / 2, start__lte=tx.now)
     days = list(recent.order_by("start"))
     for budget in budgets:
-        if budget.window != "day" and not budget.run:
+        if total_subject(budget)[0] == sessions.LABEL:
+            tx.totals.want(key_in(budget, FOREVER))
+        elif budget.window != "day" and not budget.run:
             tx.totals.want(*(key_in(budget, key) for key in (FOREVER, *(d.key for d in days))))
     return [max(round(_daily_rate(tx, budget, days, since)), 0) for budget in budgets]
 
@@ -78,6 +81,8 @@ def spent_during(tx: Transaction, budget: Budget, period: str) -> int:
 def _daily_rate(tx: Transaction, budget: Budget, days: list[Period], since: datetime) -> float:
     if budget.run:
         return _rate_of_run(tx, budget)
+    if total_subject(budget)[0] == sessions.LABEL:
+        return _rate_of_session(tx, budget)
     if budget.window == "day":
         today = tx.periods.day
         elapsed = max(tx.now - today.start, LEAST_OF_A_DAY)
@@ -87,6 +92,14 @@ def _daily_rate(tx: Transaction, budget: Budget, days: list[Period], since: date
         return 0
     is_new = spent_during(tx, budget, FOREVER) == sum(spent.values())
     return sum(spent.values()) * (DAY / max(tx.now - (min(spent) if is_new else since), DAY))
+
+
+def _rate_of_session(tx: Transaction, budget: Budget) -> float:
+    total = tx.total(key_in(budget, FOREVER))
+    if not (total.first_at and total.last_at) or tx.now - total.last_at >= sessions.LIVE_FOR:
+        return 0
+    length = max(tx.now - total.first_at, LEAST_OF_A_RUN)
+    return total.spent.get(budget.unit, 0) * (DAY / length)
 
 
 def _rate_of_run(tx: Transaction, budget: Budget) -> float:

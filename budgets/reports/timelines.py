@@ -23,6 +23,7 @@ HOUR = timedelta(hours=1)
 # How many windows back a budget's page and a dry run look.
 PAST = {"day": 30, "week": 12, "month": 12}
 RUN_SLICES = 20
+LEAST_SESSION_SHOWN = timedelta(minutes=RUN_SLICES)
 TOTAL_DAYS_BACK, TOTAL_DAYS_AHEAD = 30, 7
 # Totals are kept by the day. Finer slices come from the ledger, so the rows read are bounded.
 MOST_ROWS = 15_000
@@ -89,8 +90,8 @@ def _dates(tx: Transaction, budget: Budget) -> list[date]:
         return days.dates_in(period, zone) if period.window in ("week", "month") else []
     if _lifetime(tx, budget):
         return []
-    last = days.last_date(tx.periods.day, zone) + DAY * (TOTAL_DAYS_AHEAD - 1)
-    return days.dates_up_to(last, TOTAL_DAYS_BACK + TOTAL_DAYS_AHEAD)
+    last = days.last_date(tx.periods.day, zone) + DAY * TOTAL_DAYS_AHEAD
+    return days.dates_up_to(last, TOTAL_DAYS_BACK + 1 + TOTAL_DAYS_AHEAD)
 
 
 def _lifetime(tx: Transaction, budget: Budget) -> Span | None:
@@ -100,7 +101,8 @@ def _lifetime(tx: Transaction, budget: Budget) -> Span | None:
     if total_subject(budget)[0] == sessions.LABEL:
         total = tx.total(key_in(budget, FOREVER))
         if total.first_at and total.last_at:
-            return Span(total.first_at, min(total.last_at + sessions.LIVE_FOR, tx.now))
+            end = min(total.last_at + sessions.LIVE_FOR, tx.now)
+            return Span(total.first_at, max(end, total.first_at + LEAST_SESSION_SHOWN))
     return None
 
 

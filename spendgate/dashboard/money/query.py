@@ -19,8 +19,9 @@ def choice(request: HttpRequest, field: str, choices: Sequence[str], default: st
 
 def period(tx: Transaction, key: str) -> Period:
     # A period is stored by its first change, so the present one may not be yet.
-    present = next((each for each in tx.periods if each.key == key), None)
-    if found := present or Period.objects.filter(key=key).first():
+    open_periods = tx.periods.day, tx.periods.week, tx.periods.month
+    present = next((each for each in open_periods if each.key == key), None)
+    if found := present or Period.objects.exclude(window="hour").filter(key=key).first():
         return found
     raise Rejected("not_found", "Nothing was recorded in that period.", field="period")
 

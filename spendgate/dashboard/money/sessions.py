@@ -58,6 +58,9 @@ def page(request: HttpRequest) -> HttpResponse:
 
 
 def _rows(tx: Transaction, found: list[Session]) -> list[Row]:
+    # Live sessions take turns at being the latest. By their start, their rows stay in place.
+    found.sort(key=lambda each: (each.is_live, each.first_at if each.is_live else each.last_at))
+    found.reverse()
     balances = status.balances(tx, [("label", session.budget.name, "") for session in found])
     balances.sort(key=lambda balance: balance.spent / max(balance.effective, 1))
     fullest = {balance.budget.name: balance for balance in balances}

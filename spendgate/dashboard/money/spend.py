@@ -136,9 +136,9 @@ def _table(
     rest = Split("All others" if page.older else f"No {dimension}", dict(whole.spent))
     for row in rows:
         add_to(rest.spent, row.spent, -1)
+    highest = max((row.listed for row in rows), default=0)
     if rest.listed > 0 and not page.first:
         rows.append(rest)
-    highest = max((row.listed for row in rows), default=0)
     return {"kind": dimension, "rows": rows, "highest": highest, "page": page}
 
 

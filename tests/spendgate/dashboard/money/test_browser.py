@@ -49,6 +49,10 @@ def test_no_page_has_a_fault(page, visit, width, theme):
         "/spend",
         "/ledger?show=estimates",
         "/ledger/1",
+        "/sessions",
+        "/spend?role=developer&label=project%3Dstorefront",
+        "/ledger?label=project%3Dstorefront&label=key%3Dfleet&sort=cost",
+        "/budget?scope=label&id=customer%3Dacme&window=month",
     ):
         assert visit(path).ok
         assert faults(page) == [], path
@@ -90,6 +94,13 @@ def test_the_ledger_downloads_as_a_file(page, visit):
     assert heading.startswith("id,at,")
     assert len(rows) > 50
     assert all(",planner," in row for row in rows)
+
+
+def test_the_demo_has_live_sessions_with_a_project_and_a_cache_share(page, visit):
+    visit("/sessions")
+    live = page.locator(".sessions tr", has=page.get_by_text("live", exact=True))
+    expect(live.locator(".cache").first).to_contain_text("%", timeout=30_000)
+    expect(live.locator(".project").first).not_to_be_empty()
 
 
 def test_the_demos_paused_run_finishes_after_a_raise(page, visit):

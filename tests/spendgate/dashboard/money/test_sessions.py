@@ -50,6 +50,14 @@ def test_a_sessions_page_charts_its_own_minutes(web, conversations):
     assert "13:05–13:06 Spent $1.00 So far $2.00" in page
 
 
+def test_a_session_is_forecast_at_its_own_rate_until_it_falls_silent(web, conversations, clock):
+    set_limit("label session total", 10)
+    address = f"/budget?scope=label&id=session%3D{UUID}&window=total"
+    assert "Runs out in 30 minutes" in text_of(web.get(address))
+    clock("2026-03-09T13:31Z")
+    assert "At this rate Idle" in text_of(web.get(address))
+
+
 def test_sessions_are_searched_and_paged(web, conversations, monkeypatch):
     def ids(page):
         return [row.session.id for row in page.context["rows"]]
