@@ -5,6 +5,7 @@ from django.db.models import Exists, OuterRef, Q
 from budgets.accounting.balances import total_subject
 from budgets.models import Period, Run, Total
 from budgets.models.ledger import FOREVER
+from budgets.reports import hourly
 from budgets.reports.timelines import PAST, recent_totals
 from budgets.reports.top_spenders import spent_in
 from budgets.rules.amounts import DOLLAR_UNITS, show
@@ -13,6 +14,7 @@ from budgets.rules.windows import FOLLOWS, RUN_WINDOWS
 from budgets.store.transaction import Transaction
 
 PAST_RUNS = 100
+PAST_HOURS = 7 * 24
 
 
 def backtest(tx: Transaction, slot: Slot, amount: int) -> str:
@@ -21,8 +23,12 @@ def backtest(tx: Transaction, slot: Slot, amount: int) -> str:
     if slot.window in RUN_WINDOWS:
         reached, runs = _runs_reaching(tx, slot, amount)
         return f"{limit} would have been reached in {reached} of the last {runs} runs." * bool(runs)
-    if slot.window not in PAST or not tx.total(Total.key_of(FOREVER, "brain", "")).spent:
+    if slot.window == "total" or not tx.total(Total.key_of(FOREVER, "brain", "")).spent:
         return ""
+    if slot.window == "hour":
+        reached, hours = _hours_reaching(tx, slot, max(amount, 1))
+        sentence = f"{limit} would have been reached in {reached} of the last {hours} hours."
+        return sentence if hours > 1 else ""
     count = PAST[slot.window]
     reached = _periods_reaching(tx, slot, max(amount, 1))
     word = "on" if slot.window == "day" else "in"
@@ -31,8 +37,18 @@ def backtest(tx: Transaction, slot: Slot, amount: int) -> str:
 
 def _with_own_limit(tx: Transaction, default: Slot) -> set[str]:
     """The names under which the totals of those that do not inherit a default are kept."""
-    own = (slot for slot in tx.config.limits if slot != default and slot.default == default)
+    unwatched = (slot for slot, limit in tx.config.limits.items() if not limit.is_watched)
+    own = (slot for slot in unwatched if slot != default and slot.default == default)
     return {total_subject(Budget(*slot))[1] for slot in own}
+
+
+def _hours_reaching(tx: Transaction, slot: Slot, amount: int) -> tuple[int, int]:
+    hours, exempt = hourly.by_hour(tx, slot, PAST_HOURS), _with_own_limit(tx, slot)
+    reached = sum(
+        any(spent >= amount and name not in exempt for name, spent in by_name.items())
+        for _, by_name in hours
+    )
+    return reached, len(hours)
 
 
 def _periods_reaching(tx: Transaction, slot: Slot, amount: int) -> int:

@@ -18,10 +18,10 @@ def after(tx: Transaction, change: Preview) -> list[str]:
     sentences = []
     for *place, raised in in_force.values_list(*Budget._fields).annotate(Sum("amount")):
         budget = Budget(*place)
-        old, new = change.old.lookup(budget.slot), change.new.lookup(budget.slot)
-        if new is None or new.limit.amount is None or (old and old.limit == new.limit):
+        old, new = change.old.enforced(budget.slot), change.new.enforced(budget.slot)
+        if new is None or new.amount is None or old == new:
             continue
-        configured = new.limit.amount
+        configured = new.amount
         if run := tx.runs.get(budget.run):
             if run.has_ended:
                 continue

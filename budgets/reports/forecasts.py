@@ -7,7 +7,7 @@ from typing import NamedTuple
 from budgets.accounting.balances import total_subject
 from budgets.models import Period, Run, Total
 from budgets.models.ledger import FOREVER
-from budgets.reports import sessions
+from budgets.reports import hourly, sessions
 from budgets.rules.amounts import DOLLAR_UNITS, ONE
 from budgets.rules.limits import Budget
 from budgets.rules.verdict import Balance
@@ -17,6 +17,7 @@ DAY = timedelta(days=1)
 RECENT_DAYS = 7
 # One job just after midnight, or a run's first turn, says little about the hours to come.
 LEAST_OF_A_DAY = timedelta(hours=3)
+LEAST_OF_AN_HOUR = timedelta(minutes=10)
 LEAST_OF_A_RUN = timedelta(minutes=1)
 MOST_DAYS_AHEAD = 3650
 
@@ -63,7 +64,7 @@ def daily_rates(tx: Transaction, budgets: list[Budget]) -> list[int]:
     for budget in budgets:
         if total_subject(budget)[0] == sessions.LABEL:
             tx.totals.want(key_in(budget, FOREVER))
-        elif budget.window != "day" and not budget.run:
+        elif budget.window not in ("hour", "day") and not budget.run:
             tx.totals.want(*(key_in(budget, key) for key in (FOREVER, *(d.key for d in days))))
     return [max(round(_daily_rate(tx, budget, days, since)), 0) for budget in budgets]
 
@@ -83,6 +84,9 @@ def _daily_rate(tx: Transaction, budget: Budget, days: list[Period], since: date
         return _rate_of_run(tx, budget)
     if total_subject(budget)[0] == sessions.LABEL:
         return _rate_of_session(tx, budget)
+    if budget.window == "hour":
+        elapsed = max(tx.now - tx.periods.hour.start, LEAST_OF_AN_HOUR)
+        return hourly.spent_this_hour(tx, budget) * (DAY / elapsed)
     if budget.window == "day":
         today = tx.periods.day
         elapsed = max(tx.now - today.start, LEAST_OF_A_DAY)

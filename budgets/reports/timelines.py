@@ -5,25 +5,24 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Case, Count, FloatField, IntegerField, QuerySet, Sum, When
-from django.db.models.fields.json import KeyTextTransform
-from django.db.models.functions import Cast
+from django.db.models import Case, IntegerField, QuerySet, When
 
 from budgets.accounting.balances import total_subject
 from budgets.models import Entry, Period, Raise, Total, Turn
 from budgets.models.ledger import FOREVER
-from budgets.reports import days, sessions, whose
+from budgets.reports import days, hourly, sessions, whose
 from budgets.reports.forecasts import DAY, key_in, roughly, spent_during
-from budgets.rules.amounts import COUNTED_UNITS, DOLLAR_UNITS, ONE
+from budgets.rules.amounts import COUNTED_UNITS
 from budgets.rules.limits import Budget
-from budgets.rules.windows import FOLLOWS, Span
+from budgets.rules.windows import FOLLOWS, HOUR, Span
 from budgets.store.transaction import Transaction
 
-HOUR = timedelta(hours=1)
 # How many windows back a budget's page and a dry run look.
 PAST = {"day": 30, "week": 12, "month": 12}
+PAST_HOURS = 48
 RUN_SLICES = 20
 LEAST_SESSION_SHOWN = timedelta(minutes=RUN_SLICES)
+SLICE_OF_AN_HOUR = timedelta(minutes=5)
 TOTAL_DAYS_BACK, TOTAL_DAYS_AHEAD = 30, 7
 # Totals are kept by the day. Finer slices come from the ledger, so the rows read are bounded.
 MOST_ROWS = 15_000
@@ -59,12 +58,21 @@ def timeline(tx: Transaction, budget: Budget, spent: int) -> Timeline:
 def past_windows(tx: Transaction, budget: Budget) -> list[tuple[Period, Total]]:
     """Oldest first, and ending with the present one."""
     window = FOLLOWS[budget.window]
+    if window == "hour":
+        hours = hourly.by_hour(tx, budget.slot, PAST_HOURS)
+        return [(hour, _total_of(budget.unit, spent[""])) for hour, spent in hours]
     if budget.run or window not in PAST:
         return []
     past = Period.objects.filter(window=window, start__lte=tx.now).order_by("-start")
     periods = list(past[: PAST[window]])[::-1]
     tx.totals.want(*(key_in(budget, period.key) for period in periods))
     return [(period, tx.total(key_in(budget, period.key))) for period in periods]
+
+
+def _total_of(unit: str, amount: int) -> Total:
+    total = Total()
+    total.add({unit: amount})
+    return total
 
 
 def raises_in(budget: Budget, periods: list[Period]) -> list[int]:
@@ -108,8 +116,9 @@ def _lifetime(tx: Transaction, budget: Budget) -> Span | None:
 
 def _short_edges(tx: Transaction, budget: Budget) -> list[datetime]:
     if period := tx.periods.of(budget.window):
-        hours = round((period.end - period.start) / HOUR)
-        return [*(period.start + HOUR * hour for hour in range(hours)), period.end]
+        step = SLICE_OF_AN_HOUR if period.window == "hour" else HOUR
+        slices = round((period.end - period.start) / step)
+        return [*(period.start + step * place for place in range(slices)), period.end]
     start, end = _lifetime(tx, budget) or (tx.now, tx.now)
     length = max(end - start, HOUR / 60)
     return [start + length * (place / RUN_SLICES) for place in range(RUN_SLICES + 1)]
@@ -147,12 +156,5 @@ def _from_ledger(budget: Budget, starts: list[datetime]) -> tuple[list[int], int
     earlier = (When(at__lt=starts[place + 1], then=place) for place in range(unread, last))
     rows = rows.filter(own, at__gte=starts[unread])
     slices = rows.annotate(slice=Case(*earlier, default=last, output_field=IntegerField()))
-    sums = dict(slices.values_list("slice").annotate(amount=_sum_of(budget.unit)))
+    sums = dict(slices.values_list("slice").annotate(amount=hourly.sum_of(budget.unit)))
     return [int(sums.get(place) or 0) for place in range(len(starts))], unread
-
-
-def _sum_of(unit: str) -> Any:
-    if unit in COUNTED_UNITS:
-        return Count("opens_attempt" if unit == "attempts" else "at") * ONE
-    column = unit if unit in DOLLAR_UNITS else KeyTextTransform(unit, "units")
-    return Sum(Cast(column, FloatField()))

@@ -9,7 +9,7 @@ from django.db.models.functions import Cast
 
 from budgets.models import DailySpend, Entry, Period, Total, Turn
 from budgets.models.ledger import FOREVER
-from budgets.reports import whose
+from budgets.reports import hourly, whose
 from budgets.rules.amounts import BUILT_IN_UNITS, COUNTED_UNITS
 from budgets.rules.limits import Budget
 from budgets.store.transaction import catch_up
@@ -43,6 +43,8 @@ def ranked(period: str, scope: str, unit: str = "usd") -> QuerySet[Total]:
 
 def top_spenders(budget: Budget, period: Period | None, most: int = 3) -> list[Spender]:
     """The roles that spent most of a budget, or for a role's budget, its scenarios."""
+    if period and period.window == "hour":
+        return _in_hour(budget, period, most)
     if budget.scope == "brain":
         totals = ranked(period.key if period else FOREVER, "role", budget.unit)[:most]
         return [Spender("role", t.name, t.spent[budget.unit], budget.unit) for t in totals]
@@ -81,6 +83,15 @@ def hourly_rate(budget: Budget, now: datetime) -> int:
     span = max(now - rows[-1][0], timedelta(minutes=1))
     spent = sum(amounts.get(budget.unit, 0) for _, amounts in rows)
     return max(int(spent * (timedelta(hours=1) / span)), 0)
+
+
+def _in_hour(budget: Budget, hour: Period, most: int) -> list[Spender]:
+    unit = "usd" if budget.unit in COUNTED_UNITS else budget.unit
+    by = "scenario" if budget.scope == "role" else "role"
+    entries = Entry.objects.filter(whose.entries_of(budget), at__gte=hour.start, at__lt=hour.end)
+    sums = entries.exclude(**{by: ""}).values_list(by).annotate(amount=hourly.sum_of(unit))
+    largest = sums.filter(amount__gt=0).order_by("-amount")[:most]
+    return [Spender(by, name, int(amount), unit) for name, amount in largest]
 
 
 def _in_run(run: str, period: Period | None, unit: str) -> list[Spender]:

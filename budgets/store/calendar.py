@@ -37,6 +37,10 @@ class Periods:
         return period.end if period else None
 
 
+def new_period(window: str, start: datetime, end: datetime) -> Period:
+    return Period(f"{window}-{start:%Y%m%dT%H%M}", window, start, end)
+
+
 class Calendar:
     """Finds the periods that hold a moment: stored ones, or else those that the clock implies."""
 
@@ -82,7 +86,7 @@ class Calendar:
             start, end = span_at(window, moment, self.zone, earlier.end if earlier else None)
             if later := stored.filter(start__gt=moment).first():
                 end = min(end, later.start)
-            period = Period(f"{window}-{start:%Y%m%dT%H%M}", window, start, end)
+            period = new_period(window, start, end)
             is_kept = window != "hour" or self._keeps_hours
             (self.unstored if is_kept else self._passing_hours).append(period)
         self._known.append(period)

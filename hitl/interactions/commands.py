@@ -13,7 +13,7 @@ from budgets.rules.limits import Budget, clean_budget, clean_scope, subject
 from budgets.rules.names import clean_id
 from budgets.rules.time_text import about
 from budgets.rules.verdict import Balance
-from budgets.rules.windows import RUN_WINDOWS, SHARED_WINDOWS
+from budgets.rules.windows import RUN_WINDOWS, SCOPE_WINDOWS, SHARED_WINDOWS
 from budgets.rules.wording import title_of
 from budgets.runs import states
 from budgets.store.transaction import Transaction
@@ -90,7 +90,7 @@ def _raise(tx: Transaction, words: str) -> Response:
         if not typed:
             return Order(["ask_amount", balance.budget])
         return Order(["raise", balance.budget, balance.period], typed)
-    fullest = _fullest(tx)[:MAX_CHOICES]
+    fullest = [each for each in _fullest(tx) if not each.limit.is_watched][:MAX_CHOICES]
     buttons = [
         [(f"{_percent(s)}% · {title_of(s.budget)}", ["ask_amount", s.budget])] for s in fullest
     ]
@@ -142,7 +142,8 @@ def _scope_in(words: str, *, needs_name: bool = True) -> tuple[str, str]:
 
 def _read_raise(tx: Transaction, words: str) -> tuple[Budget, str]:
     """A name may hold spaces, so it reaches up to the last word that names a window."""
-    if match := re.fullmatch(rf"(?i)(.+) ({'|'.join(SHARED_WINDOWS)})(?: (.+))?", words):
+    # "hour" can also be a unit, as in "brain day 8 hour".
+    if match := _with_window(words, SHARED_WINDOWS) or _with_window(words, SCOPE_WINDOWS):
         scope, name = _scope_in(match[1])
         run, window = "", match[2].lower()
     elif match := re.fullmatch(rf"(?i)run (\S+)(?: ({'|'.join(RUN_WINDOWS)}))?(?: (.+))?", words):
@@ -159,6 +160,10 @@ def _read_raise(tx: Transaction, words: str) -> tuple[Budget, str]:
     return clean_budget(scope, name, window, unit or min(units, default="usd"), run), typed
 
 
+def _with_window(words: str, windows: tuple[str, ...]) -> re.Match[str] | None:
+    return re.fullmatch(rf"(?i)(.+) ({'|'.join(windows)})(?: (.+))?", words)
+
+
 def _fullest(tx: Transaction, scope: str = "", name: str = "") -> list[Balance]:
     balances = status.balances(tx, status.subjects(tx, scope, name))
     return sorted(balances, key=lambda s: (s.budget.scope != "brain", -_percent(s)))
@@ -171,6 +176,8 @@ def _percent(balance: Balance) -> int:
 def _line(tx: Transaction, balance: Balance) -> str:
     unit, end = balance.budget.unit, balance.resets_at
     figures = f"{show(balance.spent, unit)} of {show(balance.effective, unit)}"
+    if balance.limit.is_watched:
+        figures += ", only watched"
     refill = f", refills in {about(end - tx.now)}" if end else ""
     return f"{_percent(balance)}% · {title_of(balance.budget)}: {figures}{refill}"
 

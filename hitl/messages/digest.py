@@ -72,7 +72,7 @@ def _month(tx: Transaction) -> str:
     [daily] = forecasts.daily_rates(tx, [budget])
     at_end = forecasts.forecast(tx, budget, spent, None, daily).at_end or 0
     text = f"This month: {show(spent)} so far, on course for {show(at_end)}."
-    if balance:
+    if balance and not balance.limit.is_watched:
         text += f" The limit is {show(balance.effective)}."
         limited = forecasts.forecast(tx, budget, balance.spent, balance.effective, daily)
         if limited.runs_out_at:

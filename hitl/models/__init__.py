@@ -3,6 +3,7 @@ from hitl.models.connections import Bot, Connection, SlackApp
 from hitl.models.deliveries import Delivery, Outbox, Route
 from hitl.models.forms import SentForm
 from hitl.models.people import Invite, Person
+from hitl.models.suggestions import DismissedSuggestion
 
 __all__ = [
     "Bot",
@@ -10,6 +11,7 @@ __all__ = [
     "Connection",
     "Cursor",
     "Delivery",
+    "DismissedSuggestion",
     "Escalation",
     "Invite",
     "Outbox",

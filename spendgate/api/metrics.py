@@ -72,9 +72,18 @@ def _budgets(tx: Transaction, own: Key | None) -> Iterator[Metric]:
     for name, (figure, meaning) in BUDGET_GAUGES.items():
         gauge = GaugeMetricFamily(f"spendgate_budget_{name}", meaning, labels=labels)
         for balance in balances:
-            amount = to_decimal(getattr(balance, figure), balance.budget.unit)
-            gauge.add_metric(balance.budget.slot, float(amount))
+            # An alert on a limit must not fire for one that stops nothing.
+            if not (balance.limit.is_watched and name in ("limit", "raises")):
+                amount = to_decimal(getattr(balance, figure), balance.budget.unit)
+                gauge.add_metric(balance.budget.slot, float(amount))
         yield gauge
+    meaning = "A limit that is only watched, and refuses nothing."
+    gauge = GaugeMetricFamily("spendgate_budget_watched_limit", meaning, labels=labels)
+    for balance in status.with_watched(tx, balances):
+        if balance.limit.is_watched:
+            amount = to_decimal(balance.effective, balance.budget.unit)
+            gauge.add_metric(balance.budget.slot, float(amount))
+    yield gauge
     yield _counts("names_left_out", "Names whose budgets are not listed.", "scope", left_out)
 
 

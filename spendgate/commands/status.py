@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     with one_moment() as tx:
-        balances = status.balances(tx, status.subjects(tx))
+        balances = list(status.with_watched(tx, status.balances(tx, status.subjects(tx))))
         if options.json:
             print_json({"budgets": [status.entry(tx, balance) for balance in balances]})
             return
@@ -45,7 +45,9 @@ def _row(tx: Transaction, balance: Balance) -> list[str]:
     notes = ["default"] if balance.tier == "default" else []
     if balance.raised:
         notes.append(f"raised by {show(balance.raised, unit)}")
-    if incident := incidents.current(tx, balance):
+    if balance.limit.is_watched:
+        notes.append("only watched")
+    elif incident := incidents.current(tx, balance):
         notes.append(f"card {incident.status}, {counted(incident.refusals, 'refusal')}")
     return [
         title_of(balance.budget).removesuffix(" budget"),

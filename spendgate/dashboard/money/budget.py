@@ -11,19 +11,19 @@ from budgets.accounting.balances import balance_of, get_raisable_budget, limits_
 from budgets.approvals import incidents
 from budgets.controls import raises
 from budgets.models import Incident, Raise, Request
-from budgets.reports import forecasts, sessions, status, timelines
+from budgets.reports import forecasts, hourly, sessions, status, timelines
 from budgets.rules import wording
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import show, to_text
 from budgets.rules.errors import Invalid, Rejected
 from budgets.rules.limits import Budget, clean_budget
-from budgets.rules.windows import RUN_WINDOWS, SHARED_WINDOWS
+from budgets.rules.windows import RUN_WINDOWS, SCOPE_WINDOWS
 from budgets.runs import states
 from budgets.store.transaction import Transaction, locked, read
 from hitl.approvals import answers
 from spendgate.dashboard.common.access import change, owners_only
 from spendgate.dashboard.common.forms import errors_on
-from spendgate.dashboard.money import budget_charts, links, query, spenders
+from spendgate.dashboard.money import budget_charts, links, query, spenders, watched
 from spendgate.dashboard.money.lines import lines_of
 
 MOST_SPENDERS = 6
@@ -98,7 +98,9 @@ def _show(
     budget = _named(request, tx)
     balance, run = balance_of(tx, budget), tx.runs.get(budget.run)
     here = links.to_budget(budget)
-    period, filters = tx.periods.of(budget.window), spenders.filters_of(budget)
+    # Spend and the ledger go by the day.
+    period = tx.periods.of("day" if budget.window == "hour" else budget.window)
+    filters = spenders.filters_of(budget)
     others = status.balances(tx, [(budget.scope, budget.name, budget.run)])
     context = {
         "section": "sessions" if sessions.LABEL in filters else "budgets",
@@ -106,6 +108,7 @@ def _show(
         "title": wording.title_of(budget),
         "balance": balance,
         "incident": balance and incidents.current(tx, balance),
+        "watched": watched.context(tx, budget),
         "run": run,
         "is_frozen": budget[:2] in tx.rules.frozen,
         "siblings": _siblings(tx, budget),
@@ -129,6 +132,8 @@ def _show(
 
 def _figures(tx: Transaction, budget: Budget) -> dict[str, Any]:
     balance, total = balance_of(tx, budget), tx.total(total_key(tx, budget))
+    if budget.window == "hour":
+        total = hourly.total_this_hour(tx, budget)
     if balance and (run := tx.runs.get(budget.run)) and run.has_ended:
         status.recount(tx, balance)
     spent = balance.spent if balance else total.spent.get(budget.unit, 0)
@@ -153,7 +158,7 @@ def _figures(tx: Transaction, budget: Budget) -> dict[str, Any]:
 
 def _siblings(tx: Transaction, budget: Budget) -> list[Budget]:
     """The same subject's dollars in each window, its subscription use, and its other limits."""
-    windows = RUN_WINDOWS if budget.run else SHARED_WINDOWS
+    windows = RUN_WINDOWS if budget.run else SCOPE_WINDOWS
     found = {budget, *(b for b, _ in limits_of(tx, budget.scope, budget.name, budget.run))}
     usual = ["run"] if budget.run else windows
     found.update(budget._replace(window=window, unit="usd") for window in usual)

@@ -50,7 +50,8 @@ def over_time(
     is_daily = edges[-1] - edges[0] > timedelta(days=2)
     days = line.dates or [localdate(edge) for edge in edges[:-1]]
     names = [*map(dates.day, days)] if is_daily else [*map(dates.clock, edges[:-1])]
-    chart.name_slices(names, at_edges=True, every=0 if is_daily else 6)
+    every = 3 if budget.window == "hour" else 6
+    chart.name_slices(names, at_edges=True, every=0 if is_daily else every)
     for place, (start, end) in enumerate(pairwise(edges)):
         hours = f"{dates.clock(start)}–{dates.clock(end)}"
         title = dates.weekday(days[place]) if is_daily else hours
@@ -67,12 +68,13 @@ def _draw_limit(
     chart: Chart, edges: list[datetime], balance: Balance, raises: Sequence[Raise]
 ) -> None:
     limit = balance.effective - sum(granted.amount for granted in raises)
+    name = "Watched limit" if balance.limit.is_watched else "Limit"
     points = [(0.0, limit)]
     for granted in sorted(raises, key=lambda granted: granted.id):
         x = _place(edges, granted.at)
         points += [(x, limit), (x, limit + granted.amount)]
         limit += granted.amount
-    chart.line("limit", [*points, (chart.slices, limit)], "Limit")
+    chart.line("limit", [*points, (chart.slices, limit)], name)
     for point in points[2::2]:
         chart.line("raise", [point] * 2, "Raise")
 

@@ -22,6 +22,10 @@ def clock(at: datetime) -> str:
 
 
 def period_name(period: Period, *, is_short: bool = False) -> str:
+    if period.window == "hour":
+        start = clock(period.start)
+        hours = f"{weekday(localtime(period.start).date())}, {start}–{clock(period.end)}"
+        return start if is_short else hours
     dates = days.dates_in(period, ZoneInfo(get_current_timezone_name()))
     if period.window == "month":
         return f"{dates[-1]:%b}" if is_short else f"{dates[-1]:%B %Y}"

@@ -9,7 +9,7 @@ from budgets.rules.amounts import DOLLAR_UNITS
 from budgets.rules.limits import Budget
 from budgets.store.transaction import Transaction
 
-MOST_IN_A_RUN = 100
+MOST_FROM_ROWS = 100
 
 
 class Spender(NamedTuple):
@@ -36,17 +36,20 @@ def context(tx: Transaction, budget: Budget, most: int, *, reads_all: bool) -> d
     if not reads_all and spending.is_large():
         return {"spenders_by": by, "spenders_are_put_off": True}
     if budget.unit in DOLLAR_UNITS:
-        splits = _in_run(spending, budget)[:most] if budget.run else spending.by(by, most)
+        has_no_daily_spend = budget.run or budget.window == "hour"
+        splits = (
+            _from_rows(spending, budget)[:most] if has_no_daily_spend else spending.by(by, most)
+        )
         found = [Spender(each.name, each.metered, "usd", each.subscription) for each in splits]
     else:
         found = [Spender(*top[1:]) for top in top_spenders(budget, period, most)]
     return {"spenders_by": by, "spenders": found}
 
 
-def _in_run(spending: Spending, budget: Budget) -> list[Split]:
+def _from_rows(spending: Spending, budget: Budget) -> list[Split]:
     spent: dict[str, dict[str, int]] = {}
     # The list price comes first, since it gives the order.
     for unit in ("usd_list", "usd"):
-        for top in top_spenders(budget._replace(unit=unit), spending.period, MOST_IN_A_RUN):
+        for top in top_spenders(budget._replace(unit=unit), spending.period, MOST_FROM_ROWS):
             spent.setdefault(top.name, {})[unit] = top.amount
     return [Split(*pair) for pair in spent.items()]

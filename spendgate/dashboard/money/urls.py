@@ -1,11 +1,21 @@
 from django.urls import path
 
-from spendgate.dashboard.money import budget, budget_list, entry, ledger, scenario, sessions, spend
+from spendgate.dashboard.money import (
+    budget,
+    budget_list,
+    entry,
+    ledger,
+    scenario,
+    sessions,
+    spend,
+    watched,
+)
 
 urlpatterns = [
     path("budgets", budget_list.page, name="budgets"),
     path("budget", budget.page, name="budget"),
     path("budget/raise", budget.raise_limit, name="budget-raise"),
+    path("budget/enforce", watched.enforce, name="limit-enforce"),
     path("raises/<int:id>/undo", budget.undo_raise, name="raise-undo"),
     path("scenario", scenario.page, name="scenario"),
     path("sessions", sessions.page, name="sessions"),
