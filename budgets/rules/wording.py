@@ -8,8 +8,6 @@ from budgets.rules.limit_diff import Preview, enforced_beside
 from budgets.rules.limits import CHOICES, Budget, Config, Limit, Slot, subject
 from budgets.rules.verdict import Balance
 
-BRAIN_MEANS = "The brain is all your agents together."
-
 # What a form offers for each choice.
 SCOPES = {
     "brain": "All agents together",
@@ -85,6 +83,8 @@ def budget_name(budget: Budget | Slot) -> str:
     """Such as "the daily budget of role writer", to stand inside a sentence."""
     if budget.scope == "brain":
         return f"the brain's {kind_of(budget)} budget"
+    if (budget.window, budget.unit) == ("run", "usd"):
+        return f"the budget of {_owner_of(budget)}"
     return f"the {kind_of(budget)} budget of {_owner_of(budget)}"
 
 

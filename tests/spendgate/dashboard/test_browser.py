@@ -185,7 +185,7 @@ def test_a_confirmation_has_a_way_back_and_a_raise_is_undone(page, server, owner
     expect(button(page, "Go back")).to_be_focused()
     expect(button(page, "Cancel")).to_be_hidden()
     page.keyboard.press("Enter")
-    expect(page.get_by_label("New limit")).to_be_visible()
+    expect(page.get_by_label("New limit")).to_be_focused()
     page.get_by_label("New limit").fill("50")
     button(page, "Raise").click()
     button(page, "Undo the raise").click()
