@@ -47,7 +47,7 @@ def installed(fresh, tmp_path):
 class Owner:
     def __init__(self, page, telegram):
         self.page, self.telegram = page, telegram
-        self.open_card = page.get_by_role("article").filter(has=page.get_by_role("button"))
+        self.open_card = page.get_by_role("article").filter(has=page.get_by_label("New limit"))
 
     def link_telegram(self, url):
         self.page.goto(f"{url}/settings/telegram")
