@@ -64,7 +64,11 @@ def turns(roles: int, seconds: list[float] | None = None) -> Play:
             place += b',"labels":{"customer":"c%d","session":"%s"}' % (number % CUSTOMERS, run)
             for _ in range(TURNS_PER_RUN):
                 id, started = new_id().encode(), time.perf_counter()
-                ask = b'{"id":"%s",%s,"reserve":{"usd":"0.03"}}' % (id, place)
+                ask = b'{"id":"%s",%s,"reserve":{"usd":"0.03"},"fingerprint":"%s"}' % (
+                    id,
+                    place,
+                    id,
+                )
                 await caller.post(b"/api/v1/turns", ask)
                 if seconds is not None:
                     seconds.append(time.perf_counter() - started)

@@ -18,6 +18,7 @@ budget:
   scenario: {day: 10000000, run: 1000}
 labels:
   session: {each: {total: 1000}}
+breakers: {repeats: 10, failures: 20, spend: {usd: 10000000, minutes: 10}}
 """
 
 

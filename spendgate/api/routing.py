@@ -14,7 +14,10 @@ from budgets.models import Key
 from budgets.rules.errors import Invalid, Rejected, at_field, suggestion
 from budgets.rules.names import clean_id
 from spendgate.http import auth, statuses
-from spendgate.http.bodies import read_body
+from spendgate.http.bodies import check_value_count, read_body
+
+# No body of 2 MiB has more. The larger ones that carry a response must not stall other callers.
+MAX_VALUES = 1024 * 1024
 
 Agent = Annotated[Key, Depends(HTTPBearer(scheme_name="AgentKey"))]
 
@@ -71,7 +74,9 @@ async def _arguments(request: Request, wanted: dict[str, Any]) -> dict[str, Any]
     elif "key" in wanted and request.scope["query_string"]:
         raise Invalid("This route takes no query parameters.")
     if "body" in wanted:
-        given["body"] = parse(wanted["body"], await read_body(request, wanted["body"].most_bytes))
+        body = await read_body(request, wanted["body"].most_bytes)
+        check_value_count(body, MAX_VALUES)
+        given["body"] = parse(wanted["body"], body)
     return given
 
 

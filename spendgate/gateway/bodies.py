@@ -12,12 +12,11 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from budgets.pricing.usage import MAX_MODEL
 from budgets.rules.errors import Invalid, Rejected
 from budgets.rules.names import clean_name
+from spendgate.http.bodies import check_value_count
 
 T = TypeVar("T")
 
 MAX_BODY = 32 * 1024 * 1024
-# OpenAI embeds at most 300,000 tokens at once, and a conversation has far fewer values than that.
-MAX_VALUES = 500_000
 MAX_DEPTH = 200
 # Reading and writing a number takes time by the square of its length.
 LONG_NUMBER_DIGITS = 100
@@ -60,9 +59,7 @@ def parse(body: bytes, form: type[F]) -> tuple[dict[str, Any], F]:
 
 
 def decode(body: bytes) -> dict[str, Any]:
-    if _has_too_many_values(body):
-        message = f"The body has over {MAX_VALUES:,} JSON values, which is the most."
-        raise Rejected("too_large", message)
+    check_value_count(body)
     try:
         text = body.decode("utf-8-sig")
         content = json.loads(text, object_pairs_hook=_without_repeats, parse_int=_integer_reader())
@@ -105,23 +102,6 @@ def invalid(errors: ValidationError, field: str = "") -> Invalid:
     problem = errors.errors()[0]
     message = problem["msg"].removeprefix("Value error, ")
     return Invalid(message[0].lower() + message[1:], field=field or str(problem["loc"][0]))
-
-
-def _has_too_many_values(body: bytes) -> bool:
-    """Counts without decoding, because a decoded value takes tens of times its bytes."""
-    if len(body) <= MAX_VALUES or _values_at_most(body) <= MAX_VALUES:
-        return False
-    # Those marks may be inside strings. With the escapes gone, each quote starts or ends one.
-    plain = body.replace(b"\\\\", b"").replace(b'\\"', b"")
-    # A value has at most four quotes: its own, and those of its name.
-    if plain.count(b'"') > 4 * MAX_VALUES:
-        return True
-    return _values_at_most(b"".join(plain.split(b'"')[::2])) > MAX_VALUES
-
-
-def _values_at_most(text: bytes) -> int:
-    """Each value but the outermost comes after a comma, or is the first in its container."""
-    return text.count(b",") + text.count(b"[") + text.count(b"{")
 
 
 def _check_depth(content: dict[str, Any]) -> None:

@@ -131,3 +131,9 @@ def test_bad_input_leaves_a_run_as_it_was(api, path, body, expected):
     run = api.post("/runs", json={"id": "r", "budget_cents": 100}).json()
     assert problem(api.post(path, json=body)) == expected
     assert api.get("/runs/r").json() == run
+
+
+def test_a_large_body_of_tiny_values_is_refused_before_it_is_decoded(api):
+    body = b'{"provider": "openai", "response": {"a": [' + b"[]," * 7_000_000 + b"[]]}}"
+    refused = api.post("/usage", content=body)
+    assert (refused.status_code, "1,048,576 JSON values" in refused.text) == (413, True)
