@@ -41,6 +41,10 @@ def _is_own(tx: Transaction, key: Key, event: Event) -> bool:
         return is_only_limits and all(_is_own_limit(key, limit) for limit in limits)
     if event.type == Event.Type.BUDGET_BLOCKED:
         return event.scenario == key.scenario
+    is_trip = event.type == Event.Type.BREAKER_TRIPPED
+    if is_trip and key.own_labels and (event.data["session"] or event.run):
+        # Its role may be shared with keys that pin other labels, and it tells of one's work.
+        return _holds(tx, key, event.run)
     if "scope" in event.data:
         return _is_own_budget(tx, key, event.data, event.run)
     if run := tx.runs.get(event.run):
@@ -70,7 +74,9 @@ def _holds(tx: Transaction, key: Key, run_id: str) -> bool:
 
 def _without_others(tx: Transaction, key: Key, event: Event) -> Event:
     """An event of a shared budget says whose work set it off, and that may be another key's."""
-    if event.data.get("scope") not in ("brain", "scenario", "label"):
+    scope = event.data.get("scope")
+    # Keys that pin different labels may share one role.
+    if not scope or (scope == "role" and not key.own_labels):
         return event
     event = copy(event)
     event.data = dict(event.data)
@@ -79,7 +85,12 @@ def _without_others(tx: Transaction, key: Key, event: Event) -> Event:
             event.data["run"] = None
         if event.data.get("scenario") not in (None, key.scenario):
             event.data["scenario"] = None
-    if event.type in (Event.Type.CARD_OPENED, Event.Type.CARD_CLOSED):
+    if "role" in event.data and event.data["role"] not in keys.own_names(key, "role"):
+        event.data["role"] = None
+    if event.type == Event.Type.BUDGET_BUSY:
+        event.data["turns"] = [turn for turn in event.data["turns"] if turn["key"] == key.name]
+        event.summary = f"Work has waited for room in {event.data['budget']}."
+    if event.type in (Event.Type.CARD_OPENED, Event.Type.CARD_CLOSED) and "budget" in event.data:
         event.summary = f"The card of {event.data['budget']} is {event.data['status']}."
     if event.channel in KEY_CHANNELS and event.actor != key.name:
         event.actor = ""

@@ -14,6 +14,7 @@ from budgets.models import Incident, Request, Run, Trip
 from budgets.reports import effective_limits, top_spenders
 from budgets.reports.top_spenders import Spender
 from budgets.rules.amounts import show
+from budgets.rules.labels import DETECTED
 from budgets.rules.limit_diff import Preview
 from budgets.rules.limits import Budget
 from budgets.rules.time_text import about, moment
@@ -94,9 +95,9 @@ def _view(tx: Transaction, card: Card, waiting: Counter[Budget]) -> CardView:
 
 
 def top_spender(tx: Transaction, budget: Budget) -> Spender | None:
-    """Who a freeze button beside a budget would stop: a role's own budget names that role."""
-    if budget.scope == "role":
-        return Spender("role", budget.name, 0, budget.unit)
+    """Who a freeze button beside a budget would stop: for a role or a label, that very one."""
+    if budget.scope in ("role", "label"):
+        return Spender(budget.scope, budget.name, 0, budget.unit)
     return next(iter(top_spenders.top_spenders(budget, tx.periods.of(budget.window), 1)), None)
 
 
@@ -139,10 +140,14 @@ def _incident(
 def _who(tx: Transaction, incident: Incident) -> tuple[list[str], list[Spender]]:
     """Who is refused and who spends now: as facts, and as those whom an owner may freeze."""
     refused = Spender("role", incident.need["role"], 0, incident.unit)
+    labels = incident.need.get("labels", {})
+    place = [f"{name} {labels[name]}" for name in DETECTED if name in labels]
+    facts = [f"Refused: {', '.join([f'role {refused.name}', *place])}."]
     if incident.scope == "role":
-        return [], [refused]
+        return facts if place else [], [refused]
+    if incident.scope == "label":
+        return facts, [Spender("label", incident.name, 0, incident.unit), refused]
     active = [each for each in top_spenders.spending_now(incident.budget, tx.now) if each.name]
-    facts = [f"Refused: role {refused.name}."]
     if active:
         facts.append(f"Spending now: {', '.join(f'role {each.name}' for each in active)}.")
     return facts, [refused, *(each for each in active[:1] if each.name != refused.name)]
@@ -223,7 +228,7 @@ def _request(tx: Transaction, card: Card) -> CardView:
     facts = [f"Its reason: “{request.reason}”" if request.reason else "It gave no reason."]
     if not request.is_pending:
         return CardView(card, title, summary, facts=facts)
-    is_default = request.scope != "brain" and not request.name and not request.run
+    is_default = request.budget.slot.tier == "default" and not request.run
     balance = None if is_default else balance_of(tx, request.budget)
     if balance:
         facts.append(f"Now: {_figures(balance)}")

@@ -65,4 +65,9 @@ def titles(cards: list[Card]) -> str:
 
 
 def _title(card: Card) -> str:
-    return breaker_cards.title(card.trip) if card.trip else title_of(card.state.budget)
+    if card.trip:
+        return breaker_cards.title(card.trip)
+    title = title_of(card.state.budget)
+    # A session's id tells a person nothing, and its project does.
+    project = card.incident and card.incident.need.get("labels", {}).get("project")
+    return f"{title}, in project {project}" if project else title

@@ -1,11 +1,14 @@
 """Labels on turns, usage and runs, the keys that pin them, and limits on them."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from budgets.controls import freezes
 from budgets.models import Entry
-from tests.support.cast import Agent, as_owner, budget, set_limit
+from tests.support.cast import Agent, as_owner, budget, raise_to, set_limit, the_run
 from tests.support.installation import api_client
+from tests.support.programs import eventually
 
 ACME = {"customer": "acme"}
 LONGEST = "n" * 40 + "=" + "v" * 200
@@ -162,3 +165,31 @@ def test_a_key_that_sees_its_own_reads_the_session_that_it_names(api, acme):
     asked = {"session": "s1", "label": "team=web"}
     assert ids(api, "/status/own", **asked) == ["session=s1", "team=web"]
     assert ids(acme, "/status/own", **asked) == ["session=s1", "customer=acme"]
+
+
+def test_a_raise_of_one_value_ends_its_wait_and_resumes_its_run(api, agent):
+    set_limit("label customer day", 0)
+    for customer in ("acme", "globex"):
+        api.post("/runs", json={"id": customer, "labels": {"customer": customer}})
+        assert agent.verdict(run=customer) == "budget_refused"
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(api.post, "/turns", json={"labels": ACME, "wait": 30})
+        eventually(lambda: budget("label customer=acme day")["card"]["refusals"] == 2)
+        raise_to("label customer=acme day", 1)
+        assert waiting.result().status_code == 201
+    assert (the_run("acme").state, the_run("globex").state) == ("ready", "paused")
+
+
+def test_the_events_of_shared_budgets_do_not_name_another_customers_work(server, audited):
+    set_limit("role writer day", 1, ceiling="watch")
+    set_limit("role writer month", 2)
+    set_limit("brain day", 1, ceiling="watch")
+    other = Agent("secret-key", labels={"customer": "secret"})
+    own = Agent("acme", roles=["writer"], labels=ACME, sees_own=True)
+    other.start(5, role="secret-role")
+    other.spend(2, role="writer", scenario="secret", run="secret")
+    with api_client(server.url, own.token) as api:
+        answer = api.get("/events")
+    types = {event["type"] for event in answer.json()["events"]}
+    assert {"budget.would_refuse", "budget.exceeded"} <= types
+    assert "secret" not in answer.text

@@ -132,3 +132,11 @@ def test_an_address_is_read_as_people_paste_it(typed):
 def test_anything_but_one_address_is_refused(typed):
     with pytest.raises(Invalid, match="must be one address"):
         clean_email(typed)
+
+
+def test_ten_sessions_that_run_out_make_a_card_and_a_summary(mailbox, agent):
+    set_limit("label session total", 0)
+    for number in range(10):
+        agent.ask(labels={"session": f"s{number}"})
+    deliver_all()
+    assert mailbox.subjects == ["Label session=s0: total budget ran out", "9 more cards to answer"]

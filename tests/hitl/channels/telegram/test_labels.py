@@ -1,5 +1,7 @@
 """Limits on labels, as an owner meets them in a chat."""
 
+import pytest
+
 from budgets.store.transaction import read
 from tests.support.cast import budget, open_cards, set_limit
 
@@ -21,14 +23,30 @@ def test_ten_sessions_that_run_out_make_two_messages_and_each_can_be_answered(
     clock("2026-03-09T12:09:30Z")
     telegram.settle()
     card, summary = telegram.messages
-    assert "session=s0" in card.text
+    assert "Refused: role agent, session s0, project shop." in card.text
     assert summary.text.startswith("9 more cards to answer")
+    assert "session=s9: total budget, in project shop" in summary.text
 
     for _ in range(2):
         telegram.tap(summary, "Show the next cards")
     for each in [message for message in telegram.messages if message is not summary]:
         telegram.tap(each, "×2")
     assert {budget(f"label session=s{n} total")["limit"] for n in range(10)} == {"2.00"}
+
+
+@pytest.mark.parametrize("place", ["brain day", "role day", "label project day"])
+def test_every_card_names_the_session_and_the_project(telegram, agent, place):
+    set_limit(place, 1)
+    run_out(agent, "s1")
+    telegram.settle()
+    assert any("session s1, project shop." in message.text for message in telegram.messages)
+
+
+def test_a_sessions_card_can_freeze_that_session_alone(telegram, agent):
+    set_limit("label session total", 1)
+    run_out(agent, "s1")
+    telegram.tap(telegram.settle(), "Freeze label session=s1")
+    assert read().rules.frozen == {("label", "session=s1")}
 
 
 def test_other_cards_and_those_after_an_answer_are_not_held_back(telegram, agent):
