@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from itertools import groupby
 from pathlib import Path
 
 import httpx
@@ -81,6 +82,10 @@ def released(fresh):
     return fresh
 
 
+def _steps(points):
+    return [point for point, _ in groupby(points)]
+
+
 def test_every_figure_is_what_the_release_reported(released):
     report = released.run("doctor").stdout
     assert "Totals: every total matches the ledger" in report
@@ -92,7 +97,11 @@ def test_every_figure_is_what_the_release_reported(released):
     for section in ("status", "runs"):
         for name, recorded in FIGURES[section].items():
             found[section][name] = {field: found[section][name][field] for field in recorded}
-    for section, recorded in FIGURES.items():
+    # After the change of zone, the released charts had one slice more than there were days.
+    lines = {name: _steps(points) for name, points in found.pop("timelines").items()}
+    assert lines == {name: _steps(points) for name, points in FIGURES["timelines"].items()}
+    for section in FIGURES.keys() - {"timelines"}:
+        recorded = FIGURES[section]
         assert found[section] == recorded, section
 
     # The narrator's `from_now` limit began after that row, so it leaves the correction out too.
