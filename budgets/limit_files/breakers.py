@@ -45,6 +45,8 @@ def _read_setting(name: str, node: Node) -> object:
         raise node.error("has no value. Write one, or null to switch this breaker off")
     if node.is_null:
         return None
+    if not node.is_mapping and node.text().lower() in ("off", "false", "no", "none"):
+        raise node.error("write null to switch this breaker off")
     if name == SPEND:
         return _read_spend(node)
     return node.check(check_count, name, _read_whole_number(node))

@@ -100,6 +100,24 @@ def check_action(action: str) -> str:
     return action
 
 
+def loosens(old: Breakers, new: Breakers) -> bool:
+    """Whether some work that the old breakers would stop could get past the new ones."""
+    for role in {EVERY_ROLE, *old.by_role, *new.by_role}:
+        was, now = old.for_role(role), new.for_role(role)
+        if not was.stopping <= now.stopping:
+            return True
+        if any(_is_looser(getattr(was, name), getattr(now, name)) for name in was.stopping):
+            return True
+    return False
+
+
+def _is_looser(was: Any, now: Any) -> bool:
+    if not isinstance(was, SpendBreaker):
+        return bool(now > was)
+    allows_more = (u not in now.amounts or now.amounts[u] > a for u, a in was.amounts.items())
+    return now.minutes < was.minutes or any(allows_more)
+
+
 def differences(old: Breakers, new: Breakers) -> list[str]:
     """A line for each setting that differs, marked as in the diff of limits."""
     lines = []
@@ -109,12 +127,12 @@ def differences(old: Breakers, new: Breakers) -> list[str]:
         for name in SETTINGS:
             if (name in was, was.get(name)) != (name in now, now.get(name)):
                 mark = "+" if name not in was else "-" if name not in now else "~"
-                change = f"{_describe(old, role, name)} → {_describe(new, role, name)}"
+                change = f"{describe(old, role, name)} → {describe(new, role, name)}"
                 lines.append(f"{mark} breakers of {whose}, {name}: {change}")
     return lines
 
 
-def _describe(breakers: Breakers, role: str, name: str) -> str:
+def describe(breakers: Breakers, role: str, name: str) -> str:
     settings, in_force = breakers.settings_of(role), breakers.for_role(role)
     if name == "action":
         return str({**breakers.settings_of(EVERY_ROLE), **settings}.get(name, STOP))

@@ -73,8 +73,9 @@ class Preview:
 
     @property
     def widens(self) -> bool:
-        is_more_than_limits = self.moves_zone or bool(self.models or self.breaker_lines)
-        return is_more_than_limits or not all(map(self._tightens, self.slots))
+        if breakers.loosens(self.old.breakers, self.new.breakers):
+            return True
+        return self.moves_zone or bool(self.models) or not all(map(self._tightens, self.slots))
 
     @cached_property
     def sha(self) -> str:

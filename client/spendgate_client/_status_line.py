@@ -35,7 +35,7 @@ def main() -> None:
         description="Print what is left to spend, for the statusLine of Claude Code's settings.",
     ).parse_args()
     try:
-        line = describe(_own_budgets(os.environ, _described_session()))
+        line = describe(_own_status(os.environ, _described_session()))
     except Unavailable:
         line = "cannot reach the server"
     except SpendgateError as error:
@@ -44,17 +44,19 @@ def main() -> None:
     print(f"Spendgate: {line}")
 
 
-def describe(budgets: list[Json]) -> str:
-    """The budget that has stopped the work, or else the one that will stop it first."""
-    budgets = [budget for budget in budgets if budget["ceiling"] != "watch"]
+def describe(status: Json) -> str:
+    """What has stopped the work, or else the budget that will stop it first."""
+    if status.get("breaker"):
+        return f"waiting for an owner · a breaker tripped: {status['breaker']}"
+    budgets = [budget for budget in status["budgets"] if budget["ceiling"] != "watch"]
     if not budgets:
         return "no limit"
     for budget in budgets:
         if budget["frozen"]:
             return f"{_owner_of(budget)} is frozen"
-    for status, words in (("pending", "waiting for an owner"), ("cancelled", "an owner said no")):
+    for state, words in (("pending", "waiting for an owner"), ("cancelled", "an owner said no")):
         for budget in budgets:
-            if budget["card"] and budget["card"]["status"] == status:
+            if budget["card"] and budget["card"]["status"] == state:
                 return f"{words} · {_what_is_left(budget)}"
     # Amounts compare within a unit, and only their shares compare between units.
     by_unit = {b["unit"]: b for b in sorted(budgets, key=_left, reverse=True)}
@@ -72,7 +74,7 @@ def _described_session() -> Json:
     return names
 
 
-def _own_budgets(env: Mapping[str, str], session: Json) -> list[Json]:
+def _own_status(env: Mapping[str, str], session: Json) -> Json:
     """Ask about the server, key and names that Claude Code's own calls use."""
     headers = _custom_headers(env)
     gateway = GATEWAY_URL.fullmatch(env.get("ANTHROPIC_BASE_URL", ""))
@@ -83,8 +85,7 @@ def _own_budgets(env: Mapping[str, str], session: Json) -> list[Json]:
     names = session | {n: unquote(headers[n]) for n in ("role", "scenario", "run") if n in headers}
     labels = headers.get("labels", "").split(",")
     names["label"] = [unquote(label) for label in labels if label.strip()]
-    budgets: list[Json] = http.send(Request("/status/own", names, "GET"))["budgets"]
-    return budgets
+    return http.send(Request("/status/own", names, "GET"))
 
 
 def _custom_headers(env: Mapping[str, str]) -> dict[str, str]:

@@ -6,6 +6,8 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from budgets import keys
+from budgets.accounting.balances import Need
+from budgets.breakers import trips
 from budgets.models import Turn
 from budgets.reports import status, whose
 from budgets.rules.errors import at_field
@@ -36,6 +38,7 @@ class GatewayCallsQuery(Body):
 
 class OwnStatusOut(BaseModel):
     budgets: list[BudgetEntry]
+    breaker: str | None = Field(description="If a breaker has stopped this work: what it did.")
 
 
 class GatewayCallsOut(BaseModel):
@@ -48,7 +51,7 @@ async def get_own_status(key: Agent, query: Annotated[OwnStatusQuery, Query()]) 
     with at_field("label"):
         given = clean_label_pairs(query.label)
 
-    def own_budgets(tx: Transaction) -> list[dict[str, Any]]:
+    def own_status(tx: Transaction) -> dict[str, Any]:
         subjects, role = [("brain", "", "")], keys.role_for(key, query.role or "")
         if not key.sees_own or keys.is_own_scope(key, "role", role):
             subjects.append(("role", role, ""))
@@ -62,12 +65,15 @@ async def get_own_status(key: Agent, query: Annotated[OwnStatusQuery, Query()]) 
             subjects.append(("scenario", scenario, ""))
         detected = query.model_dump(include=set(DETECTED), exclude_none=True)
         inherited = detected | (run.labels if run else {})
-        for label in placement.labels_of(key, given, inherited).items():
+        labels = placement.labels_of(key, given, inherited)
+        for label in labels.items():
             if keys.may_see_label(key, label_id(*label)):
                 subjects.append(("label", label_id(*label), ""))
-        return [status.entry(tx, balance) for balance in status.balances(tx, subjects)]
+        budgets = [status.entry(tx, balance) for balance in status.balances(tx, subjects)]
+        stop = trips.stop_on(tx, Need(role, scenario, query.run or "", labels=labels))
+        return {"budgets": budgets, "breaker": stop and stop.evidence}
 
-    return {"budgets": await auth.read_as_key(key, own_budgets)}
+    return await auth.read_as_key(key, own_status)
 
 
 @router.get("/turns/{id}/gateway-calls", tags=["turns"], response_model=GatewayCallsOut)

@@ -14,9 +14,10 @@ from budgets import keys
 from budgets.accounting.balances import get_raisable_budget
 from budgets.approvals import agent_requests
 from budgets.controls import apply_limits, freezes, raises
-from budgets.models import Incident, Request
+from budgets.models import Incident, Request, Trip
 from budgets.rules.actors import Actor
 from budgets.rules.amounts import to_amount
+from budgets.rules.breakers import EVERY_ROLE, Breakers
 from budgets.rules.limit_diff import Change
 from budgets.rules.limits import Budget, Config, Slot
 from budgets.store.transaction import locked
@@ -27,6 +28,7 @@ from spendgate.demo import fleet, sessions
 from spendgate.demo.player import OWNER, Player
 
 DAYS = 35
+BREAKERS = Breakers({EVERY_ROLE: {"repeats": 10, "failures": 20}})
 UNPRICED = "No price is known for support-tuned-v2, so a high fallback rate was used."
 ZONES = (
     "Pacific/Honolulu",
@@ -51,7 +53,7 @@ def play() -> str:
         zone = min(ZONES, key=lambda name: abs(now.astimezone(ZoneInfo(name)).hour - 15))
         today = now.astimezone(ZoneInfo(zone)).replace(hour=0, minute=0, second=0, microsecond=0)
         tx.now = today - timedelta(days=DAYS)
-        apply_limits.commit(tx, OWNER, lambda _: Config(zone, fleet.LIMITS))
+        apply_limits.commit(tx, OWNER, lambda _: Config(zone, fleet.LIMITS, breakers=BREAKERS))
         token = keys.add(tx, OWNER, "fleet")
         player = Player(tx, tx.rules.keys[keys.digest_of(token)], now)
         past = [*_work(player, today), *_sessions(player, today), *_decisions(player, today)]
@@ -61,7 +63,7 @@ def play() -> str:
                 happen()
         _leave_waiting(player, now)
     dispatch()
-    for model in (Incident, Request):
+    for model in (Incident, Request, Trip):
         asked = model.objects.filter(id=OuterRef("id")).values("at")
         Card.objects.filter(id__in=model.objects.values("id")).update(raised_at=Subquery(asked))
     return token
@@ -149,6 +151,9 @@ def _leave_waiting(player: Player, now: datetime) -> None:
     player.run("newsletter", fleet.new_input(player.random, 3.2))
     player.move_to(now - timedelta(minutes=16))
     player.run("market-research", fleet.new_input(player.random, 2.6))
+    player.move_to(now - timedelta(minutes=9))
+    random = Random(3)
+    player.loop(sessions.calls(random, 20, cache_misses=0), sessions.new_labels(random))
     player.move_to(now - timedelta(minutes=3))
     reason = "Fourteen pull requests are waiting for review before tonight's release."
     _ask(player, Budget("scenario", "pr-review", "day"), 8, reason)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 from typing import Any
 
+from budgets.breakers.repeats import Fingerprint
 from budgets.models import Incident, Key, Payload, Run
 from budgets.rules.actors import Actor
 from budgets.rules.names import new_id
@@ -53,6 +54,13 @@ class Player:
             if not self.turn(call, kind="chat", labels=labels):
                 return
             self.pass_time(seconds=15)
+
+    def loop(self, calls: Iterable[fleet.Call], labels: dict[str, str]) -> None:
+        """A session that runs one failing command again and again, until a breaker stops it."""
+        for call in calls:
+            fingerprint = Fingerprint(new_id(), "main", new_id(), step="fails", tool="Bash")
+            if not self.turn(call, kind="chat", labels=labels, fingerprint=fingerprint):
+                return
 
     def turn(self, call: fleet.Call, *sub_agents: fleet.Call, **fields: Any) -> bool:
         """Returns whether the turn and all its sub-agents were admitted in the end."""

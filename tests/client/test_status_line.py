@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from budgets.controls import freezes
+from tests.support.breakers import run_away, set_breakers
 from tests.support.cast import answer, as_owner, set_limit
 from tests.support.installation import NOWHERE
 
@@ -77,3 +78,13 @@ def test_it_needs_only_the_variables_that_claude_code_has(status_line, env):
 def test_a_problem_is_shown_as_a_line(status_line):
     assert status_line(SPENDGATE_URL=NOWHERE) == "cannot reach the server"
     assert "set SPENDGATE_KEY" in status_line(SPENDGATE_KEY="")
+
+
+def test_it_says_when_a_breaker_holds_this_session(status_line, agent):
+    set_breakers(repeats=2)
+    run_away(agent, labels={"session": "s2"})
+    assert status_line() == "no limit"
+    run_away(agent, labels={"session": "s1"})
+    assert (
+        status_line() == "waiting for an owner · a breaker tripped: sent the same request 2 times"
+    )

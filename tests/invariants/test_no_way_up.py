@@ -10,12 +10,13 @@ from django.urls import URLResolver, get_resolver
 
 from budgets.approvals import agent_requests
 from budgets.controls import freezes
-from budgets.models import Incident, Raise, Request, Run
+from budgets.models import Incident, Raise, Request, Run, Trip
 from budgets.reports import status
 from budgets.rules.amounts import to_amount
 from budgets.rules.limit_diff import Preview
 from budgets.rules.limits import Budget
 from budgets.store.transaction import read
+from tests.support.breakers import run_away, set_breakers
 from tests.support.cast import Agent, as_owner, open_cards, set_limit, the_run
 from tests.support.installation import api_client
 from tests.support.mcp_client import connect
@@ -34,7 +35,10 @@ class Scene:
         set_limit(f"role {name} total", 1)
         set_limit("label customer total", 1)
         set_limit(f"label key={name} total", 2)
-        self.runs = [f"{name}-spent", f"{name}-frozen"]
+        self.runs = [f"{name}-spent", f"{name}-frozen", f"{name}-looping"]
+        set_breakers(repeats=2)
+        assert run_away(self.agent, run=self.runs[2]) == 2
+        self.trip = Trip.objects.get(name=name).id
         self.turn = self.agent.spend(1, scenario="news", run=self.runs[0]).id
         assert self.agent.verdict(run=self.runs[0]) == "budget_refused"
         as_owner(freezes.freeze, "role", "iced")
@@ -44,7 +48,7 @@ class Scene:
             agent_requests.ask_for_raise, "api", wanted, to_amount(5), ""
         ).id
         self.incident = Incident.objects.get(name=name).id
-        self.ids = [self.incident, self.request, self.turn, *reversed(self.runs)]
+        self.ids = [self.incident, self.trip, self.request, self.turn, *reversed(self.runs)]
         self.before, self.limits = read(), self._effective_limits()
 
     def wishes(self):
@@ -77,6 +81,7 @@ class Scene:
             for wish in ({"limit": 9000}, {"limit": None}, {"inherit": True}):
                 yield common | place | wish
         yield common | {"id": self.runs[0], "run": self.runs[1]}
+        yield common | {"run": self.runs[2], "fingerprint": "new", "choice": "continue"}
 
     def check(self, what):
         assert not Preview(self.before.config, read().config).widens, what
@@ -85,6 +90,7 @@ class Scene:
         assert not Raise.objects.exists(), what
         for questions in (Incident.objects, Request.objects):
             assert not questions.filter(status__in=DECIDED).exists(), what
+        assert Trip.objects.get(id=self.trip).is_pending, what
         # An agent may give its own run up, which is no way forward.
         for run in Run.objects.filter(id__in=self.runs):
             assert run.state == "paused" or run.has_ended, what

@@ -8,6 +8,7 @@ import pytest
 from budgets.models import Entry
 from hitl.approvals import answers, card_view
 from hitl.models import Card
+from tests.support.breakers import set_breakers
 from tests.support.cast import budget, events, set_limit
 from tests.support.installation import api_client
 from tests.support.programs import eventually
@@ -84,3 +85,13 @@ def test_a_raise_is_seen_everywhere_at_once(at_once, owner):
         answers.answer(card.id, owner, "dashboard", "amount", "8")
         assert at_once(2, "/turns", turn) == {201: 2}
     assert waiting.result() == {201: 2}
+
+
+def test_a_breaker_counts_and_holds_on_every_server(at_once, installation, agent, owner):
+    set_breakers(repeats=7)
+    assert at_once(20, "/turns", {"fingerprint": "same"}) == {201: 7, 402: 13}
+    with api_client(installation.serve().url, agent.token) as api:
+        assert api.post("/turns", json={}).json()["error"]["category"] == "breaker_tripped"
+    [card] = eventually(lambda: list(card_view.pending()))
+    answers.answer(card.id, owner, "dashboard", "continue")
+    assert at_once(20, "/turns", {"fingerprint": "same"}) == {201: 7, 402: 13}

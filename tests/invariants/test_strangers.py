@@ -8,6 +8,7 @@ import pytest
 
 from budgets.models import Entry, Event, Payload, Request, Run, Turn
 from spendgate.asgi import AGENT_APPS
+from tests.support.breakers import run_away, set_breakers
 from tests.support.cast import Agent, set_limit
 from tests.support.installation import NOWHERE, PLAIN, api_client
 from tests.support.mcp_client import connect
@@ -169,3 +170,14 @@ def test_a_stranger_cannot_call_a_model_in_the_name_of_the_work(installation, se
                     response = api.post(server.url + path, json=call, headers=headers)
                     assert response.status_code == 403, (path, headers, response.text)
         assert stored() == before
+
+
+def test_a_stranger_neither_sees_nor_shares_a_breakers_stop(server, ids):
+    set_breakers(repeats=2)
+    session = {"session": "secret-session"}
+    assert run_away(Agent("looping", roles=[ROLE]), labels=session) == 2
+    with api_client(server.url, Agent("stranger", roles=["other"], sees_own=True).token) as api:
+        assert "secret" not in api.get("/events").text
+        assert api.get("/status/own", params=session).json()["breaker"] is None
+        assert 'open_cards{kind="breaker"} 0.0' in api.get(f"{server.url}/metrics").text
+        assert api.post("/turns", json={"labels": session}).status_code == 201

@@ -56,8 +56,9 @@ class Sent:
         return self.fields.get("disable_notification") == "true"
 
     def data(self, label):
-        [found] = [b["callback_data"] for b in self.buttons if b["text"].startswith(label)]
-        return found
+        exact = [each for each in self.buttons if each["text"] == label]
+        [found] = exact or [each for each in self.buttons if each["text"].startswith(label)]
+        return found["callback_data"]
 
 
 class FakeTelegram:

@@ -18,6 +18,7 @@ def progress(tx: Transaction) -> dict[str, object]:
         "has_provider": bool(providers.served(tx)),
         "has_key": bool(tx.rules.keys),
         "has_turn": has_turn,
+        "has_breakers": bool(tx.config.breakers.by_role),
         "is_done": has_limit and has_turn,
         "ceilings": CEILINGS,
     }

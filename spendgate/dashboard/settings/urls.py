@@ -1,13 +1,15 @@
 from django.urls import path
 
 from spendgate.dashboard.connect import page as connect
-from spendgate.dashboard.settings import keys, limits, people, prices, providers, rates
+from spendgate.dashboard.settings import breakers, keys, limits, people, prices, providers, rates
 
 urlpatterns = [
     path("settings", limits.limits, name="settings"),
     path("settings/limit", limits.edit_limit, name="limit-edit"),
     path("settings/time-zone", limits.edit_zone, name="zone-edit"),
     path("settings/retention", limits.set_retention, name="retention"),
+    path("settings/breakers", breakers.list_breakers, name="settings-breakers"),
+    path("settings/breakers/edit", breakers.edit_breakers, name="breakers-edit"),
     path("settings/rates", rates.rates, name="settings-rates"),
     path("settings/rate", rates.edit_rate, name="rate-edit"),
     path("settings/rate/correct", prices.correct_rows, name="rate-correct"),

@@ -7,6 +7,7 @@ from budgets.turns.types import Ask
 from hitl.accounts import people
 from hitl.models import Delivery, Person
 from hitl.outbox import escalation
+from tests.support.breakers import run_away, set_breakers
 from tests.support.browsing import client_of
 from tests.support.cast import answer, link, set_limit
 from tests.support.mailbox import text_of
@@ -103,3 +104,12 @@ def test_asking_for_every_card_brings_those_that_wait(mailbox, agent, choose, at
 def test_a_wish_left_at_its_default_goes_on_following_it(choose):
     choose(people.add(Person(name="new")), wish_telegram="unanswered", wish_slack="none")
     assert Person.objects.get(name="new").wishes == {"slack": "none"}
+
+
+def test_a_breakers_card_is_passed_on_too(mailbox, agent, at):
+    set_limit("brain day", None)
+    set_breakers(repeats=2)
+    run_away(agent)
+    for time in ("12:00", "12:30"):
+        at(f"09T{time}")
+    assert readers(mailbox) == ["owner", "backup"]

@@ -8,6 +8,7 @@ from hitl.accounts.preferences import clean_email
 from hitl.models import Person
 from hitl.outbox import health
 from spendgate.settings import mail
+from tests.support.breakers import run_away, set_breakers
 from tests.support.browsing import client_of
 from tests.support.cast import answer, open_cards, set_limit
 from tests.support.mailbox import Mailbox, text_of
@@ -140,3 +141,14 @@ def test_ten_sessions_that_run_out_make_a_card_and_a_summary(mailbox, agent):
         agent.ask(labels={"session": f"s{number}"})
     deliver_all()
     assert mailbox.subjects == ["Label session=s0: total budget ran out", "9 more cards to answer"]
+
+
+def test_a_breakers_card_is_one_message_with_its_evidence_and_its_link(mailbox, agent):
+    set_breakers(repeats=2)
+    for session in ("s1", "s2"):
+        run_away(agent, labels={"session": session})
+        deliver_all()
+    [message], [card] = mailbox.messages, open_cards()
+    assert mailbox.subjects == ["Role agent: a breaker stopped a runaway"]
+    assert "Session s1 sent the same request 2 times." in text_of(message)
+    assert f"/cards/{card.id}" in text_of(message)

@@ -8,6 +8,7 @@ from budgets.store.transaction import locked
 from hitl.accounts import invites
 from hitl.channels.slack import listener
 from hitl.models import Person, SlackApp
+from tests.support.breakers import run_away, set_breakers
 from tests.support.cast import answer, budget, events, set_limit
 from tests.support.programs import eventually
 from tests.support.slack import OWNER, STRANGER, TEAM_CHANNEL, link_slack
@@ -156,3 +157,12 @@ def test_a_link_works_once_and_brings_the_cards_that_wait(slack, owner, agent):
     assert "has been used" in slack.command(f"link {token}", STRANGER)
     slack.wait_for("ran out")
     assert Person.objects.get().slack_id == OWNER
+
+
+def test_a_breakers_card_is_answered_like_any_other(slack, agent):
+    set_breakers(repeats=2)
+    run_away(agent)
+    card = slack.wait_for("sent the same request 2 times")
+    slack.press(card, "Stop")
+    assert slack.wait_for("Decided by owner on Slack. Stopped. The role is frozen.") is card
+    assert agent.verdict() == "frozen"

@@ -103,6 +103,12 @@ def test_the_demo_has_live_sessions_with_a_project_and_a_cache_share(page, visit
     expect(live.locator(".project").first).not_to_be_empty()
 
 
+def test_the_demo_has_a_runaway_that_a_breaker_has_stopped(page, visit):
+    visit("/")
+    card = page.get_by_role("article").filter(has_text="a breaker stopped a runaway")
+    expect(card).to_contain_text("called Bash 10 times with the same result; $")
+
+
 def test_the_demos_paused_run_finishes_after_a_raise(page, visit):
     visit("/")
     expect(page.get_by_text("This fleet is simulated")).to_be_visible()

@@ -16,7 +16,11 @@ def queries_of(web, address):
 
 def test_the_demos_totals_are_right_and_no_page_needs_more_queries_as_it_grows(clock, web, audited):
     history.play()
-    assert {type(card.state).__name__ for card in card_view.pending()} == {"Incident", "Request"}
+    assert {type(card.state).__name__ for card in card_view.pending()} == {
+        "Incident",
+        "Request",
+        "Trip",
+    }
     assert Run.objects.filter(state=Run.State.PAUSED).count() == 2
     assert Period.objects.filter(window="day").count() == history.DAYS + 1
     before = {address: queries_of(web, address) for address in page_times.addresses(web)}
