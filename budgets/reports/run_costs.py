@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from budgets.models import Run, Total
 from budgets.models.ledger import FOREVER
-from budgets.rules.amounts import Amounts, largest
+from budgets.rules.amounts import Amounts, largest, rounded_up
 from budgets.store.transaction import Transaction
 
 RECENT_RUNS = 300
@@ -43,8 +43,7 @@ class Spread:
         if len(self.costs) < LEAST_RUNS or self.percentile(95) <= 0:
             return None
         cap = -(-self.percentile(95) * (100 + HEADROOM_PERCENT) // 100)
-        step: int = 10 ** max(len(str(cap)) - 2, 0)
-        return min(-(-cap // step) * step, largest("usd"))
+        return min(rounded_up(cap), largest("usd"))
 
 
 def recent(tx: Transaction, scenario: str) -> list[RunCost]:

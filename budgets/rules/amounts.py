@@ -78,6 +78,12 @@ def show(amount: int, unit: str = "usd", *, exact: bool = False) -> str:
     return f"{sign}{figure} {unit.removesuffix('s') if size == ONE else unit}"
 
 
+def rounded_up(amount: int) -> int:
+    """To two significant digits, which read well on a button."""
+    step: int = 10 ** max(len(str(amount)) - 2, 0)
+    return (amount + step - 1) // step * step
+
+
 def add_to(total: Amounts, amounts: Mapping[str, int], sign: int = 1) -> None:
     """Add in place. A unit that comes to nothing is left out."""
     for unit, amount in amounts.items():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from budgets.accounting.balances import Need, balance_of, blocking_budgets
-from budgets.approvals import agent_requests, incidents
+from budgets.approvals import agent_requests, hourly_cards, incidents
 from budgets.models import Incident, Request, Run, Trip
 from budgets.reports import effective_limits, top_spenders
 from budgets.reports.top_spenders import Spender
@@ -127,6 +127,9 @@ def _incident(
         *_facts(tx, balance, spenders, rate, waiting[incident.budget]),
         *_blockers(tx, incident),
     ]
+    if incident.window == "hour" and (times := hourly_cards.times_run_out(incident)) > 1:
+        since = moment(incident.at, tx.calendar.zone)
+        facts.append(f"It has run out {times} times since {since}. A raise lasts for this hour.")
     if max(asked) > balance.asked:
         facts.append(f"An earlier call may need up to {show(max(asked), incident.unit)}.")
     facts += dict.fromkeys(need.note for need in needs if need.note)

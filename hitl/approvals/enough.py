@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from budgets.accounting.balances import Need, balances_for
 from budgets.models import Incident
-from budgets.rules.amounts import largest, to_amount
+from budgets.rules.amounts import largest, rounded_up, to_amount
 from budgets.rules.errors import Invalid
 from budgets.rules.limits import Budget
 from budgets.rules.verdict import Balance, Verdict
@@ -64,10 +64,4 @@ def _limit_for(balance: Balance) -> int:
     used = max(balance.effective, balance.spent + balance.reserved)
     # Never less than +50% would add, or the next card would follow at once.
     room = max(balance.asked, balance.effective // 2) or to_amount(1, unit)
-    return min(_rounded_up(used + room), largest(unit))
-
-
-def _rounded_up(amount: int) -> int:
-    """To two significant digits, which read well on a button."""
-    step: int = 10 ** max(len(str(amount)) - 2, 0)
-    return (amount + step - 1) // step * step
+    return min(rounded_up(used + room), largest(unit))

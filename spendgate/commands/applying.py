@@ -52,6 +52,8 @@ def _show(change: Preview) -> None:
             print(f"{capitalized(budget_name(slot))}: {past}")
     for unit in audit.unreported_units(tx):
         print(f'No caller has reported "{unit}" yet. Until one does, its limits stop nothing.')
+        if unit == "hour":
+            print('For an hourly limit, write "hour:" beside "day:", and not under it.')
 
 
 def _confirm(change: Preview) -> None:

@@ -8,7 +8,9 @@ from budgets.rules.names import MAX_ID
 from budgets.rules.windows import WINDOWS
 from budgets.store.transaction import read
 from spendgate.dashboard.common import paging
+from spendgate.dashboard.common.access import person_of
 from spendgate.dashboard.common.forms import filters_of
+from spendgate.dashboard.money import suggested
 from spendgate.dashboard.money.lines import lines_of
 
 PAGE_ROWS = 30
@@ -49,4 +51,6 @@ def page(request: HttpRequest) -> HttpResponse:
         "frozen": sorted(tx.rules.frozen)[:MOST_FROZEN],
         "is_frozen": ("brain", "") in tx.rules.frozen,
     }
+    if person_of(request).is_owner and not (filters or shown.first):
+        context["offers"] = suggested.offers(tx, request.path)
     return render(request, "money/budgets.html", context)

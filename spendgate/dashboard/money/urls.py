@@ -8,11 +8,13 @@ from spendgate.dashboard.money import (
     scenario,
     sessions,
     spend,
+    suggested,
     watched,
 )
 
 urlpatterns = [
     path("budgets", budget_list.page, name="budgets"),
+    path("budgets/dismiss", suggested.dismiss, name="suggestion-dismiss"),
     path("budget", budget.page, name="budget"),
     path("budget/raise", budget.raise_limit, name="budget-raise"),
     path("budget/enforce", watched.enforce, name="limit-enforce"),

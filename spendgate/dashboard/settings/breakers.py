@@ -105,17 +105,20 @@ def list_breakers(request: HttpRequest) -> HttpResponse:
 
 @owners_only
 def edit_breakers(request: HttpRequest, actor: Actor) -> HttpResponse:
-    """A link can fill in any field, as a suggested breaker's does."""
+    """A link can fill in any field. One with `spend`, as a suggestion has, gets a dry run."""
     tx, role = read(), request.GET.get("role", EVERY_ROLE)
     is_new = "new" in request.GET
     initial = _as_typed({} if is_new else tx.config.breakers.settings_of(role))
     if "spend" in request.GET:
         initial["unit"] = "usd"
     initial |= {name: request.GET[name] for name in BreakersForm.base_fields if name in request.GET}
-    form = BreakersForm(request.POST or None, initial=initial)
-    if not (role or is_new):
+    is_for_every_role = not (role or is_new)
+    if is_for_every_role:
+        initial["action"] = initial["action"] or STOP
+    linked = initial if "spend" in request.GET else None
+    form = BreakersForm(request.POST or linked, initial=initial)
+    if is_for_every_role:
         form.fields["action"].choices = ACTIONS.items()  # type: ignore[attr-defined]
-        form.initial = {**initial, "action": initial["action"] or STOP}
     form.fields["role"].required = is_new
     context = {"role": role, "is_new": is_new, "tab": "settings-breakers"}
     if form.is_valid() and form.cleaned_data[SPEND].lower() not in ("", OFF):

@@ -163,7 +163,8 @@ def edit_limit(request: HttpRequest, actor: Actor) -> HttpResponse:
         values["ceiling"] = "soft"
     is_complete = asked.get("amount") or "remove" in asked
     reported = unit_warnings.reported_units(tx)
-    form = LimitForm(reported, request.POST or (values if is_complete else None), initial=values)
+    initial = values | {"window": place["window"] or "day"}
+    form = LimitForm(reported, request.POST or (values if is_complete else None), initial=initial)
     names = [] if slot else _suggested_names(tx)
     context: dict[str, Any] = {"slot": slot, "names": names[:MOST_SUGGESTED], "tab": "settings"}
     context["is_set"] = slot in tx.config.limits

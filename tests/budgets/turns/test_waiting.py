@@ -85,3 +85,16 @@ def test_one_key_cannot_take_every_place_in_the_queue(agent, monkeypatch):
 
     outcomes = run_async(wait_together())
     assert [isinstance(each, Unavailable) for each in outcomes] == [False] * 3 + [True, False]
+
+
+@pytest.mark.parametrize("has_written", [False, True])
+def test_the_turn_of_the_hour_wakes_those_whom_it_refused(agent, clock, has_written):
+    set_limit("role writer hour", 1)
+    agent.spend(1, role="writer")
+    refusal = agent.ask(role="writer", will_wait=True)
+    clock("2026-03-09T12:59Z")
+    assert not is_woken(refusal)
+    clock("2026-03-09T13:00Z")
+    if has_written:
+        agent.spend(1, role="other")
+    assert is_woken(refusal)

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 HOUR = timedelta(hours=1)
 # Two moments are in the same window if these formats give the same text.
-FORMATS = {"day": "%F", "week": "%G-%V", "month": "%Y-%m"}
+FORMATS = {"hour": "%F %H %z", "day": "%F", "week": "%G-%V", "month": "%Y-%m"}
 HALF = {"day": timedelta(hours=12), "week": timedelta(days=3.5), "month": timedelta(days=15)}
 FOLLOWS = {"run_day": "day", "run_week": "week"}
 

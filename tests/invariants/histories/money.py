@@ -10,7 +10,7 @@ from itertools import count
 
 from tests.invariants.histories.calendar import Calendar
 
-SHARED_WINDOWS = ("day", "week", "month", "total")
+SHARED_WINDOWS = ("hour", "day", "week", "month", "total")
 RUN_WINDOWS = ("run", "run_day", "run_week")
 LEAST = Decimal("0.000000001")
 

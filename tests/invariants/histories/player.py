@@ -273,6 +273,9 @@ class Player:
         card = self.model.cards.open[budget]
         added = {"half": Decimal(card.limit) / 2, "double": card.limit, "amount": 3}
         choice = self.random.choice([*(each for each in added if added[each]), "cancel"])
+        if choice == "cancel" and budget[2] == "hour":
+            # How Cancel carries over into later hours is left to the example tests.
+            return
         self.note("answer", budget, choice)
         assert {*self.open_cards().values()} <= {shown.id for shown in open_cards()}
         answers.answer(card.id, self.owner, "dashboard", choice, "+3", True)

@@ -9,7 +9,7 @@ from budgets.models import Turn
 from budgets.rules.amounts import to_amount
 from tests.spendgate.gateway.calls import CHAT, MESSAGES, RESPONSES, body, call, every_api, the_row
 from tests.spendgate.gateway.scripted import whole
-from tests.support.cast import budget, open_cards, set_limit
+from tests.support.cast import budget, events, open_cards, set_limit
 from tests.support.named_providers import add_provider
 from tests.support.programs import eventually
 
@@ -164,3 +164,13 @@ def test_openais_searches_get_a_bound_too(gateway, provider):
     set_limit("brain day", 100)
     call(gateway, RESPONSES, FIT, tools=[{"type": "web_search"}])
     assert sent(provider)["max_tool_calls"] == 5
+
+
+@pytest.mark.parametrize(("watched", "would_refuse"), [(1, 0), ("0.01", 1)])
+def test_a_watched_limit_never_lowers_the_cap(gateway, provider, watched, would_refuse):
+    """Enforced, $1 would have lowered the cap, and a cent would have refused the call."""
+    set_limit("brain day", watched, ceiling="watch")
+    answer = call(gateway, MESSAGES, FIT, cap=128_000)
+    assert (answer.status_code, sent(provider)["max_tokens"]) == (200, 128_000)
+    assert the_row().fitted_cap is None
+    assert len(events("budget.would_refuse")) == would_refuse

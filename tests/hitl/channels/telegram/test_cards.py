@@ -9,7 +9,16 @@ from budgets.rules.errors import Rejected
 from budgets.rules.limits import Budget
 from hitl.approvals import answers, card_view
 from hitl.models import Delivery, Person
-from tests.support.cast import answer, budget, events, link, raise_to, set_limit, the_run
+from tests.support.cast import (
+    answer,
+    budget,
+    events,
+    link,
+    open_cards,
+    raise_to,
+    set_limit,
+    the_run,
+)
 from tests.support.programs import eventually
 from tests.support.telegram import GROUP_ID, OWNER_ID, STRANGER_ID
 
@@ -239,3 +248,21 @@ def test_a_card_gains_that_button_when_a_larger_call_joins_it(telegram, card, ag
     assert len(telegram.called("editMessageText")) == 1
     telegram.tap(card, "Enough → $70.00")
     assert agent.verdict(50) == "admitted"
+
+
+def test_a_night_of_spent_hours_is_one_warning_and_one_card(telegram, agent, clock):
+    set_limit("role coder hour", 2)
+    for hour in ("09T22", "09T23", "10T00", "10T01"):
+        clock(f"2026-03-{hour}:15Z")
+        open_cards()
+        telegram.settle()
+        agent.spend(1.8, role="coder")
+        telegram.settle()
+        agent.ask(1, role="coder")
+        telegram.settle()
+    warning, card = telegram.messages
+    assert "is at 90%" in warning.text
+    assert "It has run out 4 times since Mon 9 Mar, 22:15" in card.text
+    telegram.tap(card, "×2")
+    assert budget("role coder hour")["limit"] == "4.00"
+    assert telegram.write("/raise role coder hour 6").text.endswith("to $6.00.")
