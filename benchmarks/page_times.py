@@ -37,6 +37,7 @@ QUERIES = {
         "?label=project%3Dbilling-api",
         "?label=project%3Dstorefront",
         "?label=project%3Dbilling-api&label=key%3Dfleet&by=model",
+        "?role=reviewer&label=customer%3Dacme",
         "?label=session%3D{session}&window=total",
     ],
     "ledger": [

@@ -9,11 +9,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Sum, TextField, Value
-from django.db.models.functions import Coalesce, Concat
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery, Sum, TextField, Value
+from django.db.models.functions import Cast, Coalesce, Concat
+from django.db.models.lookups import Exact
 
 from budgets.models import DailySpend, Label, Total
 from budgets.models.ledger import FOREVER
+from budgets.reports import label_sets
 from budgets.rules.amounts import BUILT_IN_UNITS, Amounts, add_to
 from budgets.rules.errors import Invalid
 from budgets.rules.labels import clean_label_name
@@ -23,7 +25,10 @@ from budgets.store.rollups import LABEL_NAMES
 COLUMNS = ("day", "role", "scenario")
 LABEL_PREFIX = "label:"
 _COUNTS = ("calls", "input_tokens", "cache_read_tokens")
-_SUMS = {f"sum_{column}": Sum(column) for column in (*BUILT_IN_UNITS, *_COUNTS)}
+_SUMS = {
+    **{f"sum_{column}": Sum(column) for column in (*BUILT_IN_UNITS, *_COUNTS)},
+    "with_other_units": Count("day", filter=~Exact(Cast("other_units", TextField()), "{}")),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,10 +69,14 @@ def label_names() -> list[str]:
 
 def total(selection: Selection) -> Group:
     rows = rows_of(selection)
+    sums = rows.aggregate(**_SUMS)
     other_units: Amounts = {}
-    for amounts in rows.exclude(other_units={}).values_list("other_units", flat=True).iterator():
-        add_to(other_units, amounts)
-    return _group((), rows.aggregate(**_SUMS), other_units)
+    if sums["with_other_units"]:
+        for amounts in (
+            rows.exclude(other_units={}).values_list("other_units", flat=True).iterator()
+        ):
+            add_to(other_units, amounts)
+    return _group((), sums, other_units)
 
 
 def groups(
@@ -92,9 +101,10 @@ def groups(
     sums = {tuple(row[name] for name in names): row for row in page}
     # The database cannot add up units that are kept as JSON. Few rows have any.
     other_units: dict[tuple[Any, ...], Amounts] = {values: {} for values in sums}
-    for row in rows.exclude(other_units={}).values_list("other_units", *names).iterator():
-        if row[1:] in other_units:
-            add_to(other_units[row[1:]], row[0])
+    if any(group["with_other_units"] for group in sums.values()):
+        for row in rows.exclude(other_units={}).values_list("other_units", *names).iterator():
+            if row[1:] in other_units:
+                add_to(other_units[row[1:]], row[0])
     return [_group(values, row, other_units[values]) for values, row in sums.items()]
 
 
@@ -104,18 +114,16 @@ def rows_of(selection: Selection) -> QuerySet[DailySpend]:
         rows = rows.filter(day__gte=selection.start)
     if selection.end:
         rows = rows.filter(day__lt=selection.end)
+    wanted = {}
     for dimension, value in selection.filters.items():
-        rows = rows.filter(_matching(dimension, value))
-    return rows
-
-
-def _matching(dimension: str, value: str) -> Q:
-    if dimension in COLUMNS:
-        return Q((dimension, value))
-    labels = Label.objects.filter(name=dimension.removeprefix(LABEL_PREFIX))
-    if not value:
-        return ~Q(label_set__in=labels.values("label_set"))
-    return Q(label_set__in=labels.filter(value=value).values("label_set"))
+        name = dimension.removeprefix(LABEL_PREFIX)
+        if dimension in COLUMNS:
+            rows = rows.filter(Q((dimension, value)))
+        elif value:
+            wanted[name] = [value]
+        else:
+            rows = rows.exclude(label_set__in=Label.objects.filter(name=name).values("label_set"))
+    return rows.filter(label_sets.by_index(wanted))
 
 
 def _value_of(dimension: str) -> F | Coalesce:

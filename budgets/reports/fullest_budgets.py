@@ -17,7 +17,7 @@ from budgets.store import bulk_sql
 from budgets.store.transaction import Transaction
 
 RUNS_PER_STATE = 50
-MOST_VALUES = 100
+MOST_VALUES = 50
 SESSIONS_LISTED_FOR = timedelta(days=1)
 
 # How full it is, then the fields of a budget.

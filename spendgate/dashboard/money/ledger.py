@@ -27,7 +27,7 @@ def page(request: HttpRequest) -> HttpResponse:
     if selected is None:
         return render(request, "money/ledger.html", context, status=400)
     rows = selected.rows()
-    is_large = rows.values("at")[: MOST_ROWS_AT_ONCE + 1].count() > MOST_ROWS_AT_ONCE
+    is_large = _is_large(rows)
     reads_all = not is_large or query.wants_all_rows(request)
     if reads_all:
         context |= _sums(rows)
@@ -48,9 +48,11 @@ def export(request: HttpRequest) -> HttpResponse | StreamingHttpResponse:
     selected = _selection(request, Filters(request.GET))
     if selected is None:
         return page(request)
+    rows = selected.rows()
+    rows = selected.rows_by_time() if _is_large(rows) else rows
     name = f"spendgate-ledger-{timezone.localdate()}.csv"
     return StreamingHttpResponse(
-        spreadsheet.lines(selected.rows_by_time(), timezone.get_current_timezone()),
+        spreadsheet.lines(rows, timezone.get_current_timezone()),
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": f'attachment; filename="{name}"'},
     )
@@ -61,6 +63,10 @@ def _selection(request: HttpRequest, form: Filters) -> Selection | None:
         with errors_on(form):
             return form.selection(read(), request.GET.getlist("label"))
     return None
+
+
+def _is_large(rows: QuerySet[Entry]) -> bool:
+    return rows.values("at")[: MOST_ROWS_AT_ONCE + 1].count() > MOST_ROWS_AT_ONCE
 
 
 def _earlier_labels(request: HttpRequest) -> list[tuple[str, list[str]]]:
