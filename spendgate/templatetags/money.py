@@ -43,7 +43,8 @@ def spend_url(name: str, dimension: str) -> str:
 def window_name(budget: Budget) -> str:
     """Such as "day" or "run week, tokens"."""
     window = budget.window.replace("_", " ")
-    return window if budget.unit == "usd" else f"{window}, {wording.unit_name(budget.unit)}"
+    unit = wording.unit_name(budget.unit).removeprefix("dollars ")
+    return window if budget.unit == "usd" else f"{window}, {unit}"
 
 
 @register.filter

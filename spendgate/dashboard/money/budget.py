@@ -145,6 +145,7 @@ def _figures(tx: Transaction, budget: Budget) -> dict[str, Any]:
     windows = timelines.past_windows(tx, budget)
     return {
         "spent": spent,
+        "at_list_price_url": links.to_budget(budget._replace(unit="usd_list")),
         "has_spent": bool(spent or total.spent.get("usd_list")),
         "subscription": total.spent.get("usd_list", 0) - total.spent.get("usd", 0),
         "resets_at": tx.periods.end(budget.window),
