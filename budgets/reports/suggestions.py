@@ -50,7 +50,7 @@ class _Past:
 
     unit: str = "usd"
     brain: list[int] = field(default_factory=list)
-    # Idle days count too, from the first day with spend on.
+    # Idle days count too. The first day with spend does not, since it may be only part of one.
     daily_average: int = 0
     roles: dict[str, list[int]] = field(default_factory=dict)
     busiest_minutes: int = 0
@@ -114,7 +114,8 @@ def _read_past(tx: Transaction) -> _Past:
     unit, spent = ("usd", billed) if is_mostly_billed else ("usd_list", listed)
     if len(spent) < LEAST_DAYS:
         return _Past()
-    elapsed = (today.start - min(day.start for day in spent)) / DAY
+    first = min(spent, key=lambda day: day.start)
+    daily_average = (sum(spent.values()) - spent[first]) / ((today.start - first.end) / DAY)
     costliest = [
         (total.spent[unit], total.name, day)
         for day in spent
@@ -123,7 +124,7 @@ def _read_past(tx: Transaction) -> _Past:
     return _Past(
         unit,
         list(spent.values()),
-        round(sum(spent.values()) / elapsed),
+        round(daily_average),
         _top_roles(tx, costliest, unit, days),
         _busiest_minutes(costliest, unit),
     )

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from budgets.approvals import incidents
 from budgets.models import Incident
+from budgets.reports import status
 from budgets.reports.forecasts import Forecast, forecasts
 from budgets.rules.verdict import Balance
 from budgets.store.transaction import Transaction
@@ -14,6 +15,8 @@ class Line(NamedTuple):
     forecast: Forecast
     incident: Incident | None
     is_frozen: bool
+    # The watched limit that stands beside this enforced one.
+    watched: Balance | None
 
 
 def lines_of(tx: Transaction, balances: list[Balance]) -> list[Line]:
@@ -24,6 +27,7 @@ def lines_of(tx: Transaction, balances: list[Balance]) -> list[Line]:
             ahead,
             incidents.current(tx, balance),
             balance.budget[:2] in tx.rules.frozen,
+            status.watched_beside(tx, balance),
         )
         for balance, ahead in zip(balances, forecasts(tx, balances), strict=True)
     ]

@@ -37,7 +37,7 @@ def three_days(agent, clock):
 def test_they_leave_room_above_what_was_spent(three_days):
     assert suggested() == {
         "brain//day": "15.00",
-        "brain//month": "350.00",
+        "brain//month": "370.00",
         "role/coder/day": "12.00",
         "role/writer/day": "3.00",
         "spend": "10.00",

@@ -25,7 +25,7 @@ def test_the_page_shows_what_it_would_have_refused_and_enforces_it(web, agent, c
         for _ in range(turns):
             agent.spend(1, role="coder")
     text = text_of(web.get(PAGE))
-    assert "The present one 3 turns" in text
+    assert "This window Would have refused 3 turns" in text
     assert " 1 turn " in text
     assert "work here would stop at once" in text
     assert "Ran out" not in text + text_of(web.get("/budgets"))
@@ -40,6 +40,7 @@ def test_one_that_would_hide_a_lower_default_needs_a_dry_run(web, agent):
     set_limit("role coder day", 100, ceiling="watch")
     page = web.get(PAGE)
     assert "Enforce $" not in text_of(page)
+    assert "$100.00 is watched" in text_of(web.get("/budgets"))
     assert "widens" in text_of(follow(web, page, "See the dry run"))
     assert "Nothing was enforced" in text_of(enforce(web, 100))
     assert agent.verdict(6, role="coder") == "budget_refused"
