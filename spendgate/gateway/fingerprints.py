@@ -32,7 +32,7 @@ _NOISE = re.compile(
     r"""
       \d\d:\d\d:\d\d(?:[.,]\d+)?
     | \d+(?:\.\d+)?\ ?(?:ms|s|secs?|seconds?)\b
-    | (?:Chunk\ ID|chunk_id|wall_time_seconds|duration_seconds|duration_ms|PGID)\W{1,4}[\w.]+
+    | (?:Chunk\ ID|chunk_id|wall_time_seconds|duration_seconds|duration_ms|PGID)\W{1,4}[\w.-]+
     | tool-results/[\w-]+
     | \ at\ 0x[0-9a-f]+
     """,

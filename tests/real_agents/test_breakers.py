@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from budgets.models import Entry
+from budgets.models import Entry, Turn
 from tests.real_agents.terminal import CLAUDE
 from tests.support.breakers import evidence, set_breakers
 from tests.support.cast import Agent, link, open_cards
@@ -78,3 +78,12 @@ def test_long_healthy_work_with_sub_agents_trips_nothing(terminal, provider, pro
     assert DONE in session.stdout, session.stderr
     assert len(provider.calls) >= 40 + 4 * 6
     assert evidence() == []
+
+
+def test_a_programs_own_retries_are_no_repeats(terminal, provider, program):
+    set_breakers(repeats=2, failures=4)
+    provider.plan(steps=3, errors=3)
+    session = terminal.run(program)
+
+    assert DONE in session.stdout, session.stderr
+    assert (Turn.objects.filter(state="voided").count(), evidence()) == (3, [])

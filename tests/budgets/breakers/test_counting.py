@@ -1,6 +1,8 @@
 """When each breaker trips, and whom it stops."""
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from budgets.breakers import repeats, spend, trips
 from budgets.breakers.repeats import Fingerprint
@@ -10,7 +12,10 @@ from budgets.rules.amounts import to_amount
 from budgets.rules.costs import Cost
 from budgets.rules.names import new_id
 from budgets.runs import agent_actions
-from budgets.turns import settlement, usage_reports
+from budgets.store.transaction import locked
+from budgets.store.writer import commit_all
+from budgets.turns import admission, settlement, usage_reports
+from budgets.turns.types import Ask
 from tests.support.breakers import evidence, run_away, set_breakers, within
 from tests.support.cast import events, set_limit, the_run
 
@@ -223,3 +228,20 @@ def test_what_is_kept_is_bounded_and_pruned(agent, clock):
     retention.prune()
     assert BreakerState.objects.count() == 1
     assert agent.verdict(role="stopped", labels={"session": "a"}) == TRIPPED
+
+
+def test_a_batch_reads_the_breakers_once_and_writes_them_once(agent):
+    set_breakers(repeats=3, failures=3, spend=within(10, usd=100))
+    asks = [
+        Ask(f"t{n}", f"role{n}", labels={"session": f"s{n}"}, fingerprint=Fingerprint("same"))
+        for n in range(20)
+    ]
+    admissions = [admission.admit(agent.key, ask) for ask in asks]
+    settlements = [settlement.settle(agent.key, ask.id, Cost(1)) for ask in asks]
+    for batch in (admissions, settlements):
+        # Any other write drops the rows that the writer has kept.
+        with locked() as tx:
+            tx.breakers.save(BreakerState(new_id(), tx.now))
+        with CaptureQueriesContext(connection) as queries:
+            commit_all(batch)
+        assert sum("budgets_breakerstate" in query["sql"] for query in queries) == 2

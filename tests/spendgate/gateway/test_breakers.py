@@ -100,7 +100,7 @@ def test_a_call_or_a_result_that_changes_is_no_repeat(gateway, path):
     "result",
     [
         "Chunk ID: a{n}f\nWall time: 0.0{n} seconds\nProcess exited with code 1\nOutput:\nboom",
-        '{{"chunk_id":"{n}e","wall_time_seconds":1.{n},"exit_code":1,"output":"boom"}}',
+        '{{"chunk_id":"{n}e","wall_time_seconds":1.5e-{n},"exit_code":1,"output":"boom"}}',
         "2026-03-09T12:00:0{n}.5Z started\n" + "long " * 2000 + "\n1 failed in {n}{n}.2s",
         "boom\n\n<system-reminder>\nYou have {n} tasks.\n</system-reminder>",
     ],

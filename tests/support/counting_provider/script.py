@@ -26,6 +26,8 @@ class Plan:
     stalls_after: int | None = None
     # Sub-agents get no answer until this many of their calls have been open at once.
     sub_agents_meet: int = 0
+    # After the second call, this many requests get a server error, which costs nothing.
+    errors: int = 0
 
 
 @dataclass

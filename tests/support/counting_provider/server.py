@@ -55,6 +55,10 @@ class CountingProvider(Provider):
             return web.json_response({"input_tokens": tokens.input})
         if request.method != "POST" or request.path not in APIS:
             return web.json_response({"error": {"message": "No such route."}}, status=404)
+        if len(self.calls) == 2 and self._plan.errors:
+            self._plan.errors -= 1
+            error = {"type": "error", "error": {"type": "api_error", "message": "Try again."}}
+            return web.json_response(error, status=500, headers={"retry-after": "0"})
         call, whole, events = self._generate(request.path, headers, await request.json())
         try:
             if call.body.get("stream"):

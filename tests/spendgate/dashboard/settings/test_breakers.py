@@ -60,6 +60,13 @@ def test_a_roles_own_breakers_are_set_inherited_and_switched_off(web):
     assert list(read().config.breakers.by_role) == [""]
 
 
+def test_a_link_with_an_amount_shows_its_dry_run_and_saves_nothing(web):
+    set_breakers(repeats=8)
+    change = web.get(f"{EDIT}?spend=5&minutes=20").context["change"]
+    assert change.diff == ["+ breakers of every role, spend: off → $5.00 in 20 minutes"]
+    assert read().config.breakers.for_role("any").spend is None
+
+
 def test_the_form_as_it_opens_changes_nothing(web):
     set_breakers(repeats=None, spend=within(5, tokens=9000, usd="0.5"), action="stop")
     shown = web.get(EDIT).context["form"].initial
