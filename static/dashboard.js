@@ -23,7 +23,7 @@
     resultTimer = setTimeout(() => document.getElementById("result").replaceChildren(), 8000);
   }
 
-  document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
+  live.afterEachRequest(({ xhr, requestConfig }) => {
     const isAway = xhr.status === 0 || xhr.status >= 500;
     const isSignedOut = xhr.status === 401;
     quietUntil = isSignedOut ? Infinity : isAway ? Date.now() + 2000 : 0;

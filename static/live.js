@@ -122,8 +122,14 @@ window.live = (() => {
 
   document.addEventListener("htmx:beforeRequest", () => isInUse() || releaseHeights());
 
-  // Unlike the earlier events, this one arrives even if a poll has removed the form meanwhile.
-  document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
+  // htmx's own event for this does not arrive if a poll has removed the form meanwhile.
+  function afterEachRequest(handle) {
+    document.addEventListener("htmx:beforeSend", ({ detail }) => {
+      detail.xhr.addEventListener("loadend", () => handle(detail));
+    });
+  }
+
+  afterEachRequest(({ xhr, requestConfig }) => {
     const sender = requestConfig.elt;
     if (xhr.status !== 200 || sender.getAttribute("hx-swap") !== "none") return;
     const news = new DOMParser().parseFromString(xhr.responseText, "text/html");
@@ -138,5 +144,5 @@ window.live = (() => {
     });
   });
 
-  return { IDLE_MS, holdHeight, ignoreClicks, isInUse, update };
+  return { IDLE_MS, afterEachRequest, holdHeight, ignoreClicks, isInUse, update };
 })();

@@ -64,7 +64,9 @@ def daily_rates(tx: Transaction, budgets: list[Budget]) -> list[int]:
     for budget in budgets:
         if total_subject(budget)[0] == sessions.LABEL:
             tx.totals.want(key_in(budget, FOREVER))
-        elif budget.window not in ("hour", "day") and not budget.run:
+        elif budget.run or budget.window == "day":
+            tx.totals.want(key_in(budget, tx.periods.key(budget.window)))
+        elif budget.window != "hour":
             tx.totals.want(*(key_in(budget, key) for key in (FOREVER, *(d.key for d in days))))
     return [max(round(_daily_rate(tx, budget, days, since)), 0) for budget in budgets]
 

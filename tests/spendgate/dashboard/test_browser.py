@@ -17,6 +17,7 @@ from hitl.accounts import invites
 from hitl.approvals import answers
 from tests.support.browsing import faults, sign_in, type_password
 from tests.support.cast import PASSWORD, as_owner, budget, set_limit, the_run
+from tests.support.programs import eventually
 
 expect.set_options(timeout=30_000)
 
@@ -153,7 +154,13 @@ def test_a_freeze_from_elsewhere_is_shown_with_its_runs_as_one_item(page, server
         agent.ask(role="looper", run=f"r{number}")
     expect(page.get_by_role("article")).to_contain_text("12 runs are paused by a freeze")
     page.once("dialog", lambda dialog: dialog.accept())
+    held = []
+    page.route("**/paused-runs", lambda route: held.append((route, route.fetch())))
     button(page, "Cancel all runs").click()
+    # A poll takes the form away before its own answer comes.
+    expect(page.get_by_text("no longer waits")).to_be_visible()
+    [(route, answer)] = eventually(lambda: page.wait_for_timeout(20) or held)
+    route.fulfill(response=answer)
     expect(page.get_by_text("Cancelled 12 runs.")).to_be_visible()
     as_owner(freezes.unfreeze, "role", "looper")
     expect(button(page, "Unfreeze")).to_be_hidden()

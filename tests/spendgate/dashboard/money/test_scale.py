@@ -25,6 +25,7 @@ def test_the_demos_totals_are_right_and_no_page_needs_more_queries_as_it_grows(c
     assert Period.objects.filter(window="day").count() == history.DAYS + 1
     before = {address: queries_of(web, address) for address in page_times.addresses(web)}
     large_fleet.add(runs=300, roles=100)
-    web.get("/")
     for address, count in before.items():
+        # As above, the first view fills what is kept until the limits or the day change.
+        web.get(address)
         assert queries_of(web, address) <= count + MOST_MORE_QUERIES, address

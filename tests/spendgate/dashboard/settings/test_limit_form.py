@@ -42,10 +42,10 @@ def test_a_unit_that_nobody_has_reported_is_pointed_out(web, agent, unit, said):
         assert said in page if said else "Nobody has reported" not in page
 
 
-@pytest.mark.parametrize(("typed", "stored"), [("80%", "0.8"), ("62,5 %", "0.625")])
-def test_a_warning_level_is_read_as_people_type_it(web, typed, stored):
+@pytest.mark.parametrize(("typed", "shown"), [("70%", "70%"), ("62,5 %", "62.5%")])
+def test_a_warning_level_is_read_as_people_type_it(web, typed, shown):
     page = text_of(web.post("/settings/limit", LIMIT | {"warn_at": typed}))
-    assert ("Dry run" in page, f"warn_at {stored}" in page) == (True, stored != "0.8")
+    assert f"warns at {shown}" in page
 
 
 def test_a_limit_in_a_new_unit_is_added_and_removed_with_its_warning_emptied(page, server, owner):

@@ -68,7 +68,7 @@ def test_a_rate_covers_a_dated_name_on_every_page(book, web):
     book("zeta-2026-01-15")
     pages = ("/", "/spend", "/settings/rates")
     assert all("No price is known" in text_of(web.get(page)) for page in pages)
-    assert "rates of zeta: no rate of your own → input 1" in text_of(
+    assert "Rates of zeta: no rate of your own → input 1" in text_of(
         web.post("/settings/rate", ZETA)
     )
     save(web, "/settings/rate", ZETA)
