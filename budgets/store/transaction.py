@@ -189,6 +189,9 @@ class Transaction:
 
     def flush(self) -> None:
         """Write every change so far, so that queries see it. It is committed with the rest."""
+        if _current.get() is not self:
+            # One that is only read may be the first to see a new period, but must not store it.
+            return
         self.store_periods()
         if self._saves != self.hot.saves:
             self.brain.stamp = self.hot.stamp = new_id()

@@ -65,7 +65,8 @@ def test_one_keys_waiting_calls_hold_only_so_many_bytes(gateway, agent, limit, c
         calls = [pool.submit(call, gateway, MESSAGES, wait, text=[image]) for _ in range(3)]
         first = next(as_completed(calls)).result()
         calls.append(pool.submit(call, gateway, MESSAGES, wait | another_key, text=[image]))
-        set_limit("brain day", 1)
+        # The fake provider bills an image's data as text.
+        set_limit("brain day", 1000)
         agent.settle(other, 0)
     assert (first.headers["X-Spendgate-Category"], first.headers["x-should-retry"]) == (
         category,
