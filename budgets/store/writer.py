@@ -30,7 +30,7 @@ _this_thread = threading.local()
 
 @dataclass(slots=True)
 class Command(Generic[T]):
-    """`apply` changes the book and returns the answer. It must be safe to commit twice.
+    """`apply` changes the transaction and returns the answer. It must be safe to commit twice.
 
     `prepare` says which rows will be needed, and yields before it looks at any. The commands of
     a batch are prepared in step, so that each table is read once for all of them.
@@ -54,12 +54,19 @@ def _locked() -> Iterator[Transaction]:
     _this_thread.kept = tx.hot
 
 
-def commit_all(commands: Sequence[Command[Any]]) -> list[Any]:
-    """Each command's answer, or the exception that it failed with."""
+def commit_all(
+    commands: Sequence[Command[Any]], latecomers: Callable[[], list[Command[Any]]] = list
+) -> list[Any]:
+    """Each command's answer, or the exception that it failed with.
+
+    `latecomers` gives the commands that came during the wait for the lock, which join the batch at
+    its end. Without them, servers that take turns at the lock would each commit half as many.
+    """
     was_connected = connection.connection is not None
     started = time.monotonic()
     try:
         with _locked() as tx:
+            commands = [*commands, *latecomers()]
             for _ in zip_longest(*(command.prepare(tx) for command in commands)):
                 pass
             return [_apply(command, tx) for command in commands]
@@ -119,32 +126,42 @@ class Writer:
         return future
 
     def _work(self, loop: asyncio.AbstractEventLoop) -> None:
-        while True:
-            taken = [self._jobs.get()]
+        while first := self._jobs.get():
             give_way()
-            while len(taken) < MAX_BATCH and not self._jobs.empty():
-                taken.append(self._jobs.get())
-            if jobs := [job for job in taken if job]:
-                answers = _commit_fresh(jobs)
-                self._note_health(answers[-1])
-                loop.call_soon_threadsafe(_answer, jobs, answers)
-            if len(jobs) < len(taken):
-                connection.close()
-                return
+            jobs, answers = self._commit_batch(first)
+            self._note_health(answers[-1])
+            loop.call_soon_threadsafe(_answer, jobs, answers)
+        connection.close()
+
+    def _commit_batch(self, first: _Job) -> tuple[list[_Job], list[Any]]:
+        """The jobs that were taken, and their answers. One that has queued too long is not run."""
+        jobs = [first, *self._take(MAX_BATCH - 1)]
+        oldest = time.monotonic() - LOCK_SECONDS
+        stale = [Unavailable("The database is too slow.") for job in jobs if job.queued_at < oldest]
+        fresh = [job.command for job in jobs[len(stale) :]]
+
+        def latecomers() -> list[Command[Any]]:
+            late = self._take(MAX_BATCH - len(jobs))
+            jobs.extend(late)
+            return [job.command for job in late]
+
+        return jobs, [*stale, *(commit_all(fresh, latecomers) if fresh else [])]
+
+    def _take(self, most: int) -> list[_Job]:
+        taken: list[_Job] = []
+        while len(taken) < most and not self._jobs.empty():
+            if (job := self._jobs.get()) is None:
+                # The signal to stop is for `_work`.
+                self._jobs.put(None)
+                break
+            taken.append(job)
+        return taken
 
     def _note_health(self, answer: object) -> None:
         if isinstance(answer, Unavailable):
             self.failed_at = time.monotonic()
         elif not isinstance(answer, Exception):
             self.failed_at = None
-
-
-def _commit_fresh(jobs: list[_Job]) -> list[Any]:
-    """Jobs that have queued for longer than the lock is waited for are answered as unavailable."""
-    oldest = time.monotonic() - LOCK_SECONDS
-    stale = [Unavailable("The database is too slow.") for job in jobs if job.queued_at < oldest]
-    fresh = [job.command for job in jobs[len(stale) :]]
-    return [*stale, *(commit_all(fresh) if fresh else [])]
 
 
 def _answer(jobs: list[_Job], answers: list[Any]) -> None:
