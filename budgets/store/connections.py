@@ -33,6 +33,8 @@ _SQLITE_PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",
     "fullfsync = ON",
+    # In KiB. Every thread has a cache of its own, which any other thread's write empties.
+    "cache_size = -512",
     *checkpoints.PRAGMAS,
 )
 _threads = ThreadPoolExecutor(max_workers=6, thread_name_prefix="database")

@@ -19,6 +19,8 @@ from budgets.store.calendar import Calendar, Periods
 
 # Pending rows. Other callers get the lock between batches.
 BATCH = 200
+# A whole batch takes several megabytes once it is decoded, and far less once it is merged.
+LOADED_AT_ONCE = 25
 # The scope of the totals whose names are the names of the labels in use.
 LABEL_NAMES = "label"
 
@@ -85,16 +87,18 @@ def total_in(totals: Rows[Total], key: str) -> Total:
 def spends_in(rows: Iterable[PendingSpend]) -> Iterator[Spend]:
     for row in rows:
         for stored in row.spends:
-            times = {name: datetime.fromisoformat(stored[name]) for name in ("first_at", "last_at")}
-            yield Spend(**stored | times)
+            spend = Spend(**stored)
+            spend.first_at = datetime.fromisoformat(stored["first_at"])
+            spend.last_at = datetime.fromisoformat(stored["last_at"])
+            yield spend
 
 
 def roll_up(calendar: Calendar, totals: Rows[Total]) -> int:
     """Add the oldest pending rows to the totals, under the lock. Returns how many there were."""
-    rows = list(PendingSpend.objects.order_by("id")[:BATCH])
-    if not rows:
+    ids = list(PendingSpend.objects.order_by("id").values_list("id", flat=True)[:BATCH])
+    if not ids:
         return 0
-    spends = _merged(spends_in(rows), calendar)
+    spends = _merged(spends_in(_pending_rows(ids)), calendar)
     keys = [_keys_of(spend, calendar) for spend in spends]
     totals.want(*(key for some in keys for key in some))
     for spend, some in zip(spends, keys, strict=True):
@@ -104,8 +108,13 @@ def roll_up(calendar: Calendar, totals: Rows[Total]) -> int:
         [spend for spend in spends if spend.amounts or spend.usage], calendar
     )
     bulk_sql.store(totals.take_changed(), days, labels)
-    PendingSpend.objects.filter(id__lte=rows[-1].id).delete()
-    return len(rows)
+    PendingSpend.objects.filter(id__lte=ids[-1]).delete()
+    return len(ids)
+
+
+def _pending_rows(ids: list[int]) -> Iterator[PendingSpend]:
+    for start in range(0, len(ids), LOADED_AT_ONCE):
+        yield from bulk_sql.load(PendingSpend, "id", ids[start : start + LOADED_AT_ONCE])
 
 
 def spend_key(place: Place, periods: Periods) -> tuple[Any, ...]:

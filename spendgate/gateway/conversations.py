@@ -15,7 +15,8 @@ from typing import Any
 from budgets.pricing.usage import INPUTS, OUTPUTS, Usage
 from spendgate.gateway.input_size import Piece
 
-MAX_REMEMBERED = 20_000
+# At ten calls a second, this outlasts the providers' caches.
+MAX_REMEMBERED = 5000
 # Room for error in the estimate of what is new, as a share of the whole input.
 MARGIN = 0.08
 # Providers keep a prompt in their cache for at least this long.
@@ -38,7 +39,7 @@ class Prompt:
     options: bytes = b""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Counted:
     """What the provider counted for one call."""
 
@@ -91,10 +92,10 @@ def locate(prompt: Prompt, owner: str) -> Position:
 def _continued(position: Position, prompt: Prompt, known: int, earlier: Counted) -> Position:
     """The first `known` messages were counted as `earlier`."""
     old, new = [prompt.head, *prompt.messages[:known]], prompt.messages[known:]
-    old_estimate = earlier.estimated
-    if not old_estimate:
-        old_estimate = earlier.tokens if prompt.follows else _likely_tokens(old)
-    new_estimate = _likely_tokens(new)
+    if not earlier.estimated:
+        # This is slow, and sub-agents and retries continue from the same call many times.
+        earlier.estimated = earlier.tokens if prompt.follows else _likely_tokens(old)
+    old_estimate, new_estimate = earlier.estimated, _likely_tokens(new)
     # A tokenizer that cut the old text more finely than was estimated will do so with the new.
     fineness = max(earlier.tokens / max(old_estimate, 1), 1)
     at_most = earlier.tokens + sum(piece.most_tokens() for piece in new)

@@ -9,7 +9,7 @@ from budgets.models import Entry, Turn
 from budgets.pricing.usage import Usage
 from spendgate.gateway import conversations
 from spendgate.gateway.conversations import Prompt
-from spendgate.gateway.input_size import InputReader
+from spendgate.gateway.input_size import InputReader, Piece
 from tests.spendgate.gateway.calls import CHAT, MESSAGES, RESPONSES, every_api
 from tests.support.cast import Agent
 from tests.support.counting_provider import count_tokens, prose
@@ -131,3 +131,18 @@ def test_only_so_many_calls_are_remembered(monkeypatch):
     for text in texts:
         remember(text, 100)
     assert [bool(locate(text).recognised) for text in texts[:2]] == [False, True]
+
+
+def test_a_start_that_many_calls_continue_is_estimated_only_once(monkeypatch):
+    start, estimated = prose(3000, seed=7), []
+    remember(start, 3000)
+    likely_tokens = Piece.likely_tokens
+
+    def noted(piece):
+        estimated.append(piece.text)
+        return likely_tokens(piece)
+
+    monkeypatch.setattr(Piece, "likely_tokens", noted)
+    sizes = [locate(start, MORE).recognised.most for _ in range(3)]
+    assert sizes == [sizes[0]] * 3
+    assert sum(start[:200].encode() in text for text in estimated) == 1
