@@ -16,5 +16,6 @@ def in_batches(work: str, rows: Any, size: int = 5000) -> Iterator[list[Any]]:
         yield batch
         done, rest = done + len(batch), ordered.filter(pk__gt=batch[-1][0])
         if time.monotonic() - spoke_at >= SPEAK_EVERY_SECONDS:
-            print(f"{work}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+            # Django has left its own line open, and ends it with "OK".
+            print(f"\n    {work}: {done:,} of {total:,}", end="", file=sys.stderr, flush=True)
             spoke_at = time.monotonic()

@@ -1,4 +1,4 @@
-"""What owners set. Each process caches these rows as a Rulebook."""
+"""What owners set. Each process caches these rows as a `CachedConfig`."""
 
 from django.db import models
 

@@ -1,4 +1,4 @@
-"""Plays the fleet's past weeks through the real services, on a book whose clock is set back."""
+"""Plays the fleet's past weeks through the real services, with the clock set back."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
