@@ -1,8 +1,10 @@
 """Providers' keys at rest, encrypted with the installation's secret key."""
 
 from base64 import urlsafe_b64encode
+from functools import lru_cache
 
 from cryptography.fernet import Fernet, InvalidToken
+from django.conf import settings
 from django.utils.crypto import salted_hmac
 
 from budgets.models import Provider
@@ -18,7 +20,7 @@ def key_of(provider: Provider) -> str:
     if not provider.encrypted_key:
         return ""
     try:
-        return _cipher(provider.url).decrypt(provider.encrypted_key).decode()
+        return _decrypt(provider.encrypted_key, provider.url, settings.SECRET_KEY)
     except InvalidToken:
         message = (
             f'The key of provider "{provider.name}" cannot be read, because it was saved under '
@@ -35,6 +37,12 @@ def why_unreadable(provider: Provider) -> str:
     except Rejected as problem:
         return problem.message
     return ""
+
+
+@lru_cache(maxsize=256)
+def _decrypt(encrypted: str, url: str, secret_key: str) -> str:
+    """Every call needs it. `secret_key` is only here so that the cache does not outlive it."""
+    return _cipher(url).decrypt(encrypted).decode()
 
 
 def _cipher(url: str) -> Fernet:

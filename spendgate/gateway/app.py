@@ -15,6 +15,7 @@ from spendgate.gateway import calls, credentials, errors, providers, turns, upst
 from spendgate.gateway.dialects import DIALECTS
 from spendgate.gateway.providers import Address
 from spendgate.gateway.upstreams import Upstream
+from spendgate.http.requests import IndexedRequest
 
 
 class Gateway(Starlette):
@@ -31,7 +32,7 @@ class Gateway(Starlette):
             await turns.finish_writing()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, address = Request(scope, receive), providers.address_of(scope["path"])
+        request, address = IndexedRequest(scope, receive), providers.address_of(scope["path"])
         try:
             answer = await self._serve(request, send, address)
         except Rejected as rejected:

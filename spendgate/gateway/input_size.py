@@ -51,6 +51,9 @@ _LIKELY_TOKEN = re.compile(
 )
 # No other thread runs during one search, so a long text is searched in slices.
 _SLICE_BYTES = 64 * 1024
+# For more than this, hashlib lets go of Python's global lock. Winning that back from the event loop
+# after each message takes far longer than the hashing.
+_HASHED_AT_ONCE = 2047
 
 
 def most_tokens(text: str | bytes) -> int:
@@ -99,7 +102,9 @@ class InputReader:
         self._texts, self._encoded, self._ids, self._allowance = [], [], [], 0
         self._add(value, "", in_media=False)
         text = "\n".join(self._texts).encode(errors="replace")
-        digest = hashlib.sha256(text)
+        digest = hashlib.sha256()
+        for start in range(0, len(text), _HASHED_AT_ONCE):
+            digest.update(text[start : start + _HASHED_AT_ONCE])
         for data in self._encoded:
             digest.update(data.encode(errors="replace"))
         without_ids = digest.digest()

@@ -4,7 +4,6 @@ import json
 from abc import ABC, abstractmethod
 from typing import Any
 
-from budgets.pricing.usage import get
 from spendgate.gateway.input_size import most_tokens
 
 
@@ -66,7 +65,10 @@ class StreamMeter(ABC):
         self._is_hiding = True
 
     def keep(self, source: object, *names: str) -> None:
-        self.response |= {name: value for name in names if (value := get(source, name))}
+        if isinstance(source, dict):
+            for name in names:
+                if value := source.get(name):
+                    self.response[name] = value
 
     def count_output(self, delta: object) -> None:
         if isinstance(delta, str):

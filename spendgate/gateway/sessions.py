@@ -27,6 +27,8 @@ _UNEXPECTED_SHAPE = (ValueError, LookupError, TypeError, AttributeError, Recursi
 
 def detect(request: Request, body: bytes) -> Labels:
     """The labels `session` and `project`. One that cannot be found or stored is left out."""
+    if not clients.is_coding_agent(request):
+        return {}
     session, project = "", ""
     with suppress(*_UNEXPECTED_SHAPE):
         if clients.is_claude_code(request):

@@ -32,8 +32,14 @@ _BREAKDOWNS = ("prompt_cache_miss_tokens", "attribution", "context_details")
 
 def of_chunk(event: object) -> Any:
     """The usage in a Chat answer or one chunk of it. Kimi and Groq have places of their own."""
-    in_choices = (get(choice, "usage") for choice in reversed(items(event, "choices")))
-    return get(event, "usage") or next(filter(None, in_choices), get(event, "x_groq", "usage"))
+    if not isinstance(event, dict):
+        return None
+    if usage := event.get("usage"):
+        return usage
+    for choice in reversed(items(event, "choices")):
+        if usage := get(choice, "usage"):
+            return usage
+    return get(event.get("x_groq"), "usage")
 
 
 def chat(seller: "Provider | None", response: object) -> list[Usage]:
