@@ -93,7 +93,7 @@ def _run(tx, random, place, turns):
         _cancelled_card(tx, place)
     # Some callers never end their runs.
     if random.random() < 0.95:
-        run.state = Run.State.COMPLETED
+        run.state, run.idle_at = Run.State.COMPLETED, None
         states.emit(tx, run, Event.Type.RUN_ENDED, "ended as completed")
 
 

@@ -112,14 +112,14 @@ def _values(tx: Transaction, label: str, search: Search) -> set[str]:
 
 
 def _runs(tx: Transaction, search: Search) -> tuple[list[Subject], bool]:
-    """The newest active runs, of which there can be any number."""
+    """The latest active runs, of which there can be any number."""
     if search.scope not in ("", "run") or search.window not in ("", *RUN_WINDOWS):
         return [], False
-    active = Run.objects.filter(Run.active(tx.now))
-    by_state = [
-        list(newest.values_list("scenario", "id")[: RUNS_PER_STATE + 1])
-        for newest in (active.filter(state=s).order_by("-created_at") for s in Run.UNFINISHED)
-    ]
+    newest = Run.objects.order_by("-created_at")
+    parts = [newest.filter(state=state) for state in (Run.State.PAUSED, Run.State.READY)]
+    # Found by their state, these would be among all the runs that callers have never ended.
+    parts.append(Run.objects.filter(idle_at__gt=tx.now).order_by("-idle_at"))
+    by_state = [list(part.values_list("scenario", "id")[: RUNS_PER_STATE + 1]) for part in parts]
     runs = {pair for pairs in by_state for pair in pairs[:RUNS_PER_STATE]}
     if search.text:
         runs.update(Run.objects.filter(id=search.text).values_list("scenario", "id"))

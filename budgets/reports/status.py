@@ -109,8 +109,9 @@ def balances(tx: Transaction, subjects: Iterable[Subject]) -> list[Balance]:
         tx.counters.want(*(counter_key(tx.periods, b) for b, _ in limits_of(tx, *subject)))
     found = [s for subject in subjects for s in sorted(balances_in(tx, *subject), key=_order)]
     ended = {run.id for run in runs if run.has_ended}
-    for balance in found:
-        if balance.budget.run in ended:
+    if stale := [balance for balance in found if balance.budget.run in ended]:
+        tx.totals.want(*(balance.total_key for balance in stale))
+        for balance in stale:
             recount(tx, balance)
     tx.incidents.want(*(incidents.latest_id(tx, balance) for balance in found))
     return found
