@@ -16,11 +16,12 @@ MEASURES = {
     "gateway": gateway.gateway,
     "saturated": promptness.saturated,
     "waiting": promptness.waiting,
+    "sessions": speed.sessions,
     "growth": speed.growth,
     "memory": memory.after_a_million_turns,
 }
 # These fill a database with millions of rows first, so they run only when they are named.
-LONG = ("growth", "memory")
+LONG = ("sessions", "growth", "memory")
 
 
 def main() -> int:
@@ -28,7 +29,7 @@ def main() -> int:
     parser.add_argument(
         "measures",
         nargs="*",
-        help=f"of {', '.join(MEASURES)}; default: all but {' and '.join(LONG)}",
+        help=f"of {', '.join(MEASURES)}; default: all but {', '.join(LONG)}",
     )
     parser.add_argument("--only", choices=["sqlite", "postgres"], help="default: both databases")
     options = parser.parse_args()

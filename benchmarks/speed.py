@@ -14,7 +14,7 @@ from tests.support.installation import ROOT
 from tests.support.programs import Postgres, Redis
 
 CALLERS = 64
-FILL = f"from benchmarks import large_fleet; large_fleet.add(100_000, {MANY_ROLES}, turns=100)"
+SESSIONS = 100_000
 
 
 def rate(postgres: Postgres, on_postgres: bool) -> Iterator[Figure]:
@@ -24,14 +24,22 @@ def rate(postgres: Postgres, on_postgres: bool) -> Iterator[Figure]:
         yield ratio(words, _turns(made, FEW_ROLES), theirs, least=2)
 
 
+def sessions(postgres: Postgres, on_postgres: bool) -> Iterator[Figure]:
+    yield _against_empty(postgres if on_postgres else None, 1000, turns_each=10, least=0.8)
+
+
 def growth(postgres: Postgres, on_postgres: bool) -> Iterator[Figure]:
-    database = postgres if on_postgres else None
+    yield _against_empty(postgres if on_postgres else None, MANY_ROLES, turns_each=100, least=0.9)
+
+
+def _against_empty(database: Postgres | None, roles: int, turns_each: int, least: float) -> Figure:
+    add = f"from benchmarks import large_fleet; large_fleet.add({SESSIONS}, {roles}, {turns_each})"
     with rig(database) as empty, rig(database) as large:
-        fill = [sys.executable, ROOT / "manage.py", "shell", "-v0", "-c", FILL]
+        fill = [sys.executable, ROOT / "manage.py", "shell", "-v0", "-c", add]
         subprocess.run(fill, env=large.env, check=True)
         [(rows,)] = large.query("SELECT count(*) FROM budgets_entry")
-        words = f"{{:,.0f}} requests/s at {rows:,} rows and {MANY_ROLES:,} roles, {{:,.0f}} empty"
-        yield ratio(words, _turns(large, MANY_ROLES), _turns(empty, FEW_ROLES), least=0.9)
+        words = f"{{:,.0f}} requests/s at {rows:,} rows and {roles:,} roles, {{:,.0f}} empty"
+        return ratio(words, _turns(large, roles), _turns(empty, FEW_ROLES), least=least)
 
 
 def latency(postgres: Postgres, on_postgres: bool) -> Iterator[Figure]:
