@@ -17,6 +17,8 @@ from budgets.rules.costs import Cost
 from budgets.rules.limits import Budget, Limit, Slot
 from budgets.runs import states
 from budgets.store.transaction import catch_up, locked, read
+from hitl.models import Outbox
+from hitl.outbox import deliveries
 from hitl.outbox.dispatch import dispatch
 from spendgate.demo.fleet import ROLES, SCENARIOS
 from spendgate.demo.history import DAYS
@@ -52,6 +54,9 @@ def add(runs, roles, turns=10):
             catch_up()
     catch_up()
     dispatch()
+    # The messages about these cards belong to the past too, and must not be sent during a measure.
+    for outbox in Outbox.objects.all():
+        deliveries.discard(outbox)
     if connection.vendor == "postgresql":
         # Autovacuum would have done this while the rows came in.
         connection.cursor().execute("VACUUM ANALYZE")

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import (
@@ -33,10 +34,12 @@ _SQLITE_PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",
     "fullfsync = ON",
-    # In KiB. Every thread has a cache of its own, which any other thread's write empties.
-    "cache_size = -512",
     *checkpoints.PRAGMAS,
 )
+# Every thread has a cache of its own, which any other thread's write empties. So a large one pays
+# only in the thread that does most of the writing, where it must hold a whole batch's pages.
+_CACHE_KB, _WRITERS_CACHE_KB = 512, 4096
+_cache_kb = ContextVar("cache_kb", default=_CACHE_KB)
 _threads = ThreadPoolExecutor(max_workers=6, thread_name_prefix="database")
 _locked_out: set[int] = set()
 
@@ -47,8 +50,13 @@ def prepare_sqlite(connection: BaseDatabaseWrapper, **_: object) -> None:
     if _retry_while_locked not in connection.execute_wrappers:
         connection.execute_wrappers[:0] = [_retry_while_locked, checkpoints.before_writing]
     with connection.cursor() as cursor:
-        for pragma in _SQLITE_PRAGMAS:
+        for pragma in (*_SQLITE_PRAGMAS, f"cache_size = -{_cache_kb.get()}"):
             cursor.execute(f"PRAGMA {pragma}")
+
+
+def use_writers_cache() -> None:
+    """Call it before this thread first connects."""
+    _cache_kb.set(_WRITERS_CACHE_KB)
 
 
 def _retry_while_locked(execute: Callable[..., Any], *statement: Any) -> Any:
