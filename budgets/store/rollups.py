@@ -19,6 +19,9 @@ from budgets.store.calendar import Calendar, Periods
 
 # Pending rows. Other callers get the lock between batches.
 BATCH = 200
+# A batch also ends at the row that brings it to this many spends that cannot be merged. The work
+# grows with these, and PostgreSQL ends a transaction that is silent for a few seconds.
+BATCH_SPENDS = 500
 # A whole batch takes several megabytes once it is decoded, and far less once it is merged.
 LOADED_AT_ONCE = 25
 # The scope of the totals whose names are the names of the labels in use.
@@ -93,12 +96,12 @@ def spends_in(rows: Iterable[PendingSpend]) -> Iterator[Spend]:
             yield spend
 
 
-def roll_up(calendar: Calendar, totals: Rows[Total]) -> int:
-    """Add the oldest pending rows to the totals, under the lock. Returns how many there were."""
+def roll_up(calendar: Calendar, totals: Rows[Total]) -> bool:
+    """Add the oldest pending rows to the totals, under the lock. Returns whether more may wait."""
     ids = list(PendingSpend.objects.order_by("id").values_list("id", flat=True)[:BATCH])
     if not ids:
-        return 0
-    spends = _merged(spends_in(_pending_rows(ids)), calendar)
+        return False
+    spends, last_id = _merged_batch(ids, calendar)
     keys = [_keys_of(spend, calendar) for spend in spends]
     totals.want(*(key for some in keys for key in some))
     for spend, some in zip(spends, keys, strict=True):
@@ -108,13 +111,14 @@ def roll_up(calendar: Calendar, totals: Rows[Total]) -> int:
         [spend for spend in spends if spend.amounts or spend.usage], calendar
     )
     bulk_sql.store(totals.take_changed(), days, labels)
-    PendingSpend.objects.filter(id__lte=ids[-1]).delete()
-    return len(ids)
+    PendingSpend.objects.filter(id__lte=last_id).delete()
+    return last_id < ids[-1] or len(ids) == BATCH
 
 
 def _pending_rows(ids: list[int]) -> Iterator[PendingSpend]:
     for start in range(0, len(ids), LOADED_AT_ONCE):
-        yield from bulk_sql.load(PendingSpend, "id", ids[start : start + LOADED_AT_ONCE])
+        rows = bulk_sql.load(PendingSpend, "id", ids[start : start + LOADED_AT_ONCE])
+        yield from sorted(rows, key=lambda row: row.id)
 
 
 def spend_key(place: Place, periods: Periods) -> tuple[Any, ...]:
@@ -130,14 +134,18 @@ def spend_key(place: Place, periods: Periods) -> tuple[Any, ...]:
     )
 
 
-def _merged(spends: Iterable[Spend], calendar: Calendar) -> list[Spend]:
+def _merged_batch(ids: list[int], calendar: Calendar) -> tuple[list[Spend], int]:
+    """The spends of as many of these rows as make a batch, and the id of the last of those."""
     merged: dict[tuple[Any, ...], Spend] = {}
-    for spend in spends:
-        same = merged.setdefault(spend_key(spend, calendar.at(spend.last_at)), spend)
-        if same is not spend:
-            same.first_at = min(same.first_at, spend.first_at)
-            same.add(spend.last_at, spend.amounts, spend.usage)
-    return list(merged.values())
+    for row in _pending_rows(ids):
+        for spend in spends_in([row]):
+            same = merged.setdefault(spend_key(spend, calendar.at(spend.last_at)), spend)
+            if same is not spend:
+                same.first_at = min(same.first_at, spend.first_at)
+                same.add(spend.last_at, spend.amounts, spend.usage)
+        if len(merged) >= BATCH_SPENDS:
+            return list(merged.values()), row.id
+    return list(merged.values()), ids[-1]
 
 
 def _keys_of(spend: Spend, calendar: Calendar) -> list[str]:

@@ -144,7 +144,7 @@ class Transaction:
     def roll_up(self) -> bool:
         """Add some pending spend to the totals. Returns whether more may be pending."""
         self.flush()
-        return rollups.roll_up(self.calendar, self._totals) == rollups.BATCH
+        return rollups.roll_up(self.calendar, self._totals)
 
     def emit(
         self,
