@@ -30,11 +30,12 @@ def ratio(
     *,
     least: float = 0,
     most: float = float("inf"),
+    rounds: int = RATE_ROUNDS,
 ) -> Figure:
     """The two take turns, so that a machine whose speed drifts treats both alike."""
-    rounds = [(measure(), yardstick()) for _ in range(RATE_ROUNDS)]
-    ratios = [ours / theirs for ours, theirs in rounds]
-    medians = words.format(*(median(side) for side in zip(*rounds, strict=True)))
+    pairs = [(measure(), yardstick()) for _ in range(rounds)]
+    ratios = [ours / theirs for ours, theirs in pairs]
+    medians = words.format(*(median(side) for side in zip(*pairs, strict=True)))
     text = f"{medians}: {median(ratios):.3g}× ({min(ratios):.3g} to {max(ratios):.3g})"
     target = f"at least {least}×" if least else f"at most {most}×"
     return Figure(text, target, least <= median(ratios) <= most)

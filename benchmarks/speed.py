@@ -15,6 +15,8 @@ from tests.support.programs import Postgres, Redis
 
 CALLERS = 64
 SESSIONS = 100_000
+# After minutes of filling a database, more rounds cost little and steady the figure.
+ROUNDS_WHEN_FILLED = 9
 
 
 def rate(postgres: Postgres, on_postgres: bool) -> Iterator[Figure]:
@@ -39,7 +41,8 @@ def _against_empty(database: Postgres | None, roles: int, turns_each: int, least
         subprocess.run(fill, env=large.env, check=True)
         [(rows,)] = large.query("SELECT count(*) FROM budgets_entry")
         words = f"{{:,.0f}} requests/s at {rows:,} rows and {roles:,} roles, {{:,.0f}} empty"
-        return ratio(words, _turns(large, roles), _turns(empty, FEW_ROLES), least=least)
+        sides = _turns(large, roles), _turns(empty, FEW_ROLES)
+        return ratio(words, *sides, least=least, rounds=ROUNDS_WHEN_FILLED)
 
 
 def latency(postgres: Postgres, on_postgres: bool) -> Iterator[Figure]:
