@@ -6,7 +6,15 @@ from tempfile import TemporaryDirectory
 
 from spendgate.runtime import startup
 
-REAL_SETTINGS = ("SPENDGATE_", "TELEGRAM_", "CELERY_", "DATABASE_URL", "REDIS_URL")
+REAL_SETTINGS = (
+    "SPENDGATE_",
+    "TELEGRAM_",
+    "SLACK_",
+    "EMAIL_",
+    "CELERY_",
+    "DATABASE_URL",
+    "REDIS_URL",
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:

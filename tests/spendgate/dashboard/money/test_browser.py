@@ -15,7 +15,8 @@ def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     (folder / "tmp").mkdir()
     # Reading any of these would stop it from starting.
-    real = dict.fromkeys(["DATABASE_URL", "REDIS_URL", "SPENDGATE_URL", "TELEGRAM_API_URL"], "real")
+    channels = ["TELEGRAM_API_URL", "SLACK_API_URL", "EMAIL_URL"]
+    real = dict.fromkeys(["DATABASE_URL", "REDIS_URL", "SPENDGATE_URL", *channels], "real")
     with Installation(folder, TMPDIR=folder / "tmp", **real) as made:
         demo = made.serve(command="demo")
         demo.link = demo.wait_for(r"Open (\S+)")[1]
