@@ -82,9 +82,10 @@ def _amounts_of(entry: Any) -> Amounts:
 
 def _pending(tx: Transaction) -> Sums:
     sums: Sums = defaultdict(dict)
-    for spend in rollups.spends_in(PendingSpend.objects.iterator()):
-        for key in tx.total_keys(spend, spend.last_at):
-            add_to(sums[key], spend.amounts)
+    for row in PendingSpend.objects.iterator():
+        for spend in rollups.spends_in(row):
+            for key in tx.total_keys(spend, spend.last_at):
+                add_to(sums[key], spend.amounts)
     return sums
 
 

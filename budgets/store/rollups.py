@@ -4,7 +4,7 @@ A commit only notes its spend in one pending row. So a label or a model with no 
 turn nothing, and a total that many turns share is written once for all of them.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
@@ -87,13 +87,12 @@ def total_in(totals: Rows[Total], key: str) -> Total:
     return totals.remember(Total(key=key, period=period, scope=scope, name=name))
 
 
-def spends_in(rows: Iterable[PendingSpend]) -> Iterator[Spend]:
-    for row in rows:
-        for stored in row.spends:
-            spend = Spend(**stored)
-            spend.first_at = datetime.fromisoformat(stored["first_at"])
-            spend.last_at = datetime.fromisoformat(stored["last_at"])
-            yield spend
+def spends_in(row: PendingSpend) -> Iterator[Spend]:
+    for stored in row.spends:
+        spend = Spend(**stored)
+        spend.first_at = datetime.fromisoformat(stored["first_at"])
+        spend.last_at = datetime.fromisoformat(stored["last_at"])
+        yield spend
 
 
 def roll_up(calendar: Calendar, totals: Rows[Total]) -> bool:
@@ -116,6 +115,7 @@ def roll_up(calendar: Calendar, totals: Rows[Total]) -> bool:
 
 
 def _pending_rows(ids: list[int]) -> Iterator[PendingSpend]:
+    """In order of id, because a batch that ends early deletes every row up to its last."""
     for start in range(0, len(ids), LOADED_AT_ONCE):
         rows = bulk_sql.load(PendingSpend, "id", ids[start : start + LOADED_AT_ONCE])
         yield from sorted(rows, key=lambda row: row.id)
@@ -138,7 +138,7 @@ def _merged_batch(ids: list[int], calendar: Calendar) -> tuple[list[Spend], int]
     """The spends of as many of these rows as make a batch, and the id of the last of those."""
     merged: dict[tuple[Any, ...], Spend] = {}
     for row in _pending_rows(ids):
-        for spend in spends_in([row]):
+        for spend in spends_in(row):
             same = merged.setdefault(spend_key(spend, calendar.at(spend.last_at)), spend)
             if same is not spend:
                 same.first_at = min(same.first_at, spend.first_at)
