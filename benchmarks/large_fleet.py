@@ -84,8 +84,8 @@ def _run(tx, random, place, turns):
     run = states.begin(tx, Run(id=place.run, scenario=place.scenario, role=place.role))
     run.has_turns = True
     price, tokens = int(random.lognormvariate(16, 0.6)), random.randrange(500, 9000) * ONE
-    whole = Cost(price * turns, units={"tokens": tokens * turns})
-    whole = replace(whole, model=place.labels["model"], estimate=random.random() < 0.01)
+    model, is_estimate = place.labels["model"], random.random() < 0.01
+    whole = Cost(price * turns, units={"tokens": tokens * turns}, model=model, estimate=is_estimate)
     entry = ledger.post(tx, place, tx.now, whole, Entry.Source.TURN, turn=place.run)
     entry.usd, entry.usd_list, entry.units = price, price, {"tokens": tokens}
     flags = dict.fromkeys(("charge_on_expiry", "released", "took_input"), False)

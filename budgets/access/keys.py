@@ -1,12 +1,12 @@
 """Finding an agent's key, what its binding grants it, and the names that the binding fills in."""
 
 import hashlib
-from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
 from django.db.models import Q
+from msgspec.structs import replace
 
 from budgets.access.policy import allows, outside, require
 from budgets.access.principal import Action, Principal

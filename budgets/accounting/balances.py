@@ -1,9 +1,12 @@
 """What a turn needs, and where the budgets that it touches stand."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from budgets.models import Counter, LabelValue, Total, Turn
 from budgets.models.label_values import credit_name
@@ -25,30 +28,29 @@ from budgets.store.transaction import Transaction
 CACHED_PLACES = 1000
 
 
-@dataclass(frozen=True, slots=True)
-class Need:
+class Need(Struct, frozen=True):
     """Whose work a turn is, and how much it asks for. A card and a paused run keep a copy."""
 
     role: str
     scenario: str = ""
     run: str = ""
-    amounts: Amounts = field(default_factory=dict)
-    ancestors: list[str] = field(default_factory=list)
+    amounts: Amounts = {}
+    ancestors: list[str] = []
     # As in `Reservation`.
-    free_of: list[str] = field(default_factory=list)
+    free_of: list[str] = []
     note: str = ""
-    labels: Labels = field(default_factory=dict)
+    labels: Labels = {}
     # For a call that can use several models: what each may use of `amounts`.
-    by_model: dict[str, Amounts] = field(default_factory=dict)
+    by_model: dict[str, Amounts] = {}
     # For a refused call that a cheaper model could take: its need there, as JSON.
-    cheaper: dict[str, Any] = field(default_factory=dict)
+    cheaper: dict[str, Any] = {}
 
     @classmethod
     def read(cls, stored: dict[str, Any]) -> "Need":
         return from_stored(cls, stored)
 
     def as_json(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__slots__}
+        return asdict(self)
 
     def asked_of(self, budget: Budget) -> int:
         return budget.share_of(self.amounts, self.by_model)

@@ -1,6 +1,6 @@
 """Which cheaper model may stand in for the one that some work asks for."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from budgets.accounting.balances import Need, balances_at, can_stand_in, weigh
 from budgets.models import Key

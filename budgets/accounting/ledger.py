@@ -1,9 +1,10 @@
 """Writes ledger rows, and counts them in the budgets and totals that they belong to."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
+
+from msgspec.structs import replace
 
 from budgets.accounting import counters, credit, guesses
 from budgets.accounting.balances import Need, want_counters

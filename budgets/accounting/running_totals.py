@@ -1,8 +1,9 @@
 """Some callers know only a session's running total. Of that, only the growth is booked."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import product
+
+from msgspec.structs import replace
 
 from budgets.models import Key, Session
 from budgets.rules.amounts import ONE

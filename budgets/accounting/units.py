@@ -1,7 +1,8 @@
 """The units that callers make up. Each key may bring a share of new ones, for all to use."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from budgets.models import Key, Unit
 from budgets.rules.amounts import show

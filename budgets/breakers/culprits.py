@@ -1,6 +1,6 @@
 """Whom a breaker counts for and stops: a role, or one customer, person, session or run in it."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from budgets.access import keys, sessions
 from budgets.models import BreakerState
@@ -13,15 +13,14 @@ from budgets.store.transaction import Transaction
 PEOPLE = ("person", "customer")
 
 
-@dataclass(frozen=True, slots=True)
-class Culprit:
+class Culprit(Struct, frozen=True):
     """Where several subjects meet, such as one session of one customer in one role."""
 
     role: str
     # A session, a run, or the role again.
     subject: Subject
     # It is only the work that has these labels, such as one customer's.
-    labels: Labels = field(default_factory=dict, hash=False)
+    labels: Labels = {}
 
     @classmethod
     def in_role(cls, role: str, labels: Labels | None = None) -> "Culprit":

@@ -5,8 +5,9 @@ same tool calls with the same results, alone or in a short cycle.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from budgets.breakers import trips
 from budgets.breakers.culprits import Culprit, save, state_of
@@ -26,8 +27,7 @@ FORGET_SECONDS = 15 * 60
 PAUSE_SECONDS = 10
 
 
-@dataclass(frozen=True, slots=True)
-class Fingerprint:
+class Fingerprint(Struct, frozen=True):
     """What a turn is about to do, as short digests."""
 
     request: str

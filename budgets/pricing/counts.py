@@ -1,9 +1,11 @@
 """What a call used, in kinds that each have a price."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from budgets.rules.errors import Invalid
 
@@ -17,12 +19,17 @@ TOKENS = frozenset(INPUTS + OUTPUTS)
 # The input is a thousand passes over a million tokens, and the output 128 choices of a million.
 MOST_INPUT = 10**9
 MOST_OUTPUT = 2 * 10**8
-_MOST_OF_A_MEASURE = {"input_characters": 10**9, "audio_seconds": 10**7}
+_MOST_OF_A_MEASURE = {
+    "input_tokens": MOST_INPUT,
+    "output_tokens": MOST_OUTPUT,
+    "input_characters": 10**9,
+    "audio_seconds": 10**7,
+}
+_MEASURE_OF = dict.fromkeys(INPUTS, "input_tokens") | dict.fromkeys(OUTPUTS, "output_tokens")
 _MOST_USES = 10**6
 
 
-@dataclass(frozen=True, slots=True)
-class Usage:
+class Usage(Struct, frozen=True):
     """One model's part in a call."""
 
     model: str
@@ -63,7 +70,7 @@ class Usage:
         return self.count_of(OUTPUTS)
 
     def count_of(self, kinds: tuple[str, ...]) -> int:
-        return sum(count for kind, count in self.counts.items() if kind in kinds)
+        return sum(filter(None, map(self.counts.get, kinds)))
 
     def with_note(self, note: str) -> Self:
         return replace(self, note=f"{self.note} {note}".strip()) if note else self
@@ -71,13 +78,13 @@ class Usage:
 
 def check_reachable(parts: Sequence[Usage]) -> None:
     """Refuse counts that are a provider's fault, so that they are not booked as a fortune."""
-    totals: Counter[str] = Counter()
+    totals = {"input_tokens": 0, "output_tokens": 0}
     for part in parts:
-        totals.update(input_tokens=part.input_tokens, output_tokens=part.output_tokens)
-        totals.update({kind: count for kind, count in part.counts.items() if kind not in TOKENS})
-    most = {"input_tokens": MOST_INPUT, "output_tokens": MOST_OUTPUT, **_MOST_OF_A_MEASURE}
+        for kind, count in part.counts.items():
+            measure = _MEASURE_OF.get(kind, kind)
+            totals[measure] = totals.get(measure, 0) + count
     for kind, count in totals.items():
-        if count > most.get(kind, _MOST_USES):
+        if count > _MOST_OF_A_MEASURE.get(kind, _MOST_USES):
             what = kind.replace("_", " ")
             raise Invalid(f"counts {count:,} {what}, which no model can reach in one call")
 
@@ -96,7 +103,7 @@ def from_totals(reported: Mapping[str, int]) -> dict[str, int]:
 
     Most providers count a cached audio token three times: as input, as a cache read and as audio.
     """
-    totals = Counter(reported)
+    totals = defaultdict(int, reported)
     inputs = {
         "cache_write_1h": totals["cache_write_1h"],
         "cache_write": totals["cache_write"] - totals["cache_write_1h"],

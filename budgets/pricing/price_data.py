@@ -1,6 +1,6 @@
 """The price list that this process uses: the one that comes with genai-prices, or an update."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from datetime import UTC, datetime
 from functools import cache, cached_property, lru_cache
 from importlib import metadata
@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 from budgets.pricing import families
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, Provider
+    from genai_prices.types import ModelInfo, ModelPrice, Provider
+
+    from budgets.pricing.unit_prices import Quote
 
 # Callers choose the names that are looked up, so every cache has a bound.
 CACHED_NAMES = 1024
@@ -28,10 +30,19 @@ class PriceData:
         self.find = lru_cache(CACHED_NAMES)(self._find)
         self.newest_of_family = lru_cache(CACHED_NAMES)(self._newest_of_family)
         self._families = lru_cache(CACHED_NAMES)(self._newest_by_family)
+        # By all that they depend on.
+        self.quotes: dict[Hashable, Quote] = {}
 
     @cached_property
     def providers(self) -> "list[Provider]":
         return self._load()
+
+    @cached_property
+    def steps(self) -> list[int]:
+        """The lengths of prompt beyond which any model has other prices, shortest first."""
+        models = (model for provider in self.providers for model in provider.models)
+        prices = (price for m in models for each in _all_prices(m) for price in vars(each).values())
+        return sorted({step.start for price in prices for step in getattr(price, "tiers", ())})
 
     def _seller(self, name: str) -> "Provider | None":
         """By its id, or by another name that the list knows for it, such as "bedrock"."""
@@ -60,6 +71,14 @@ class PriceData:
         named = [(families.parse(model.id), model) for model in models]
         # The newest of a family comes last, and so is the one that stays.
         return {name.family: model for name, model in sorted(named, key=lambda pair: pair[0])}
+
+
+def _all_prices(model: "ModelInfo") -> "list[ModelPrice]":
+    """At any time, and in any tier."""
+    variants = [each.prices for each in model.price_variants or ()]
+    if isinstance(model.prices, list):
+        return [*(each.prices for each in model.prices), *variants]
+    return [model.prices, *variants]
 
 
 def _bundled() -> "list[Provider]":

@@ -1,10 +1,12 @@
 """What a call costs: the sum of its parts, and whether that is an estimate."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from budgets.pricing import catalog, usage
 from budgets.pricing.counts import CACHE_READS, CACHE_WRITES, Usage
@@ -19,10 +21,10 @@ from budgets.rules.rates import Rate, dated_names, rate_text, undated
 
 # A reservation covers the prices at both ends of this time. No listed price lasts for less.
 LONGEST_CALL = timedelta(hours=2)
+_NO_GUESS = Quote({})
 
 
-@dataclass(slots=True)
-class PricedPart:
+class PricedPart(Struct):
     part: Usage
     # Whether it is the work of the model that was asked for, under whatever name.
     is_asked: bool
@@ -32,14 +34,8 @@ class PricedPart:
     # Something for the row's note that does not make it an estimate.
     remark: str = ""
 
-    @property
-    def doubts(self) -> list[str]:
-        """Why its price is only an estimate."""
-        return [note for note in (self.quote.note, self.part.note) if note] if self.quote else []
 
-
-@dataclass(frozen=True, slots=True)
-class PriceList:
+class PriceList(Struct, frozen=True):
     """The prices of one call."""
 
     rates: Mapping[str, Rate]
@@ -132,26 +128,32 @@ class PriceList:
         return priced
 
     def _cost_of(self, priced: list[PricedPart]) -> Cost:
-        parts = [each.part for each in priced]
-        quotes = [each.quote for each in priced if each.quote]
-        doubts = [doubt for each in priced for doubt in each.doubts]
-        guess = next((quote for quote in quotes if quote.guessed_model), Quote({}))
-        input_tokens = sum(part.input_tokens for part in parts)
-        output_tokens = sum(part.output_tokens for part in parts)
+        price = input_tokens = output_tokens = cache_reads = cache_writes = 0
+        quotes, guess, doubts = [], _NO_GUESS, list[str]()
+        for each in priced:
+            price += each.price
+            input_tokens += each.part.input_tokens
+            output_tokens += each.part.output_tokens
+            cache_reads += each.part.count_of(CACHE_READS)
+            cache_writes += each.part.count_of(CACHE_WRITES)
+            if each.quote:
+                quotes.append(each.quote)
+                doubts += filter(None, (each.quote.note, each.part.note))
+                guess = each.quote if each.quote.guessed_model and guess is _NO_GUESS else guess
         return Cost(
-            price=sum(each.price for each in priced),
+            price=price,
             units={"tokens": (input_tokens + output_tokens) * ONE},
             provider=self.provider,
-            model=parts[0].model or self.asked,
+            model=priced[0].part.model or self.asked,
             input_tokens=input_tokens,
             output_tokens=output_tokens,
-            cache_read_tokens=sum(part.count_of(CACHE_READS) for part in parts),
-            cache_write_tokens=sum(part.count_of(CACHE_WRITES) for part in parts),
+            cache_read_tokens=cache_reads,
+            cache_write_tokens=cache_writes,
             estimate=bool(doubts),
             note=" ".join(dict.fromkeys([priced[0].remark, *doubts])).strip()[:MAX_NOTE],
             guessed_model=guess.guessed_model,
             priced_as=guess.priced_as,
-            usage=self._stored(priced, quotes),
+            usage=self._stored(priced, quotes) if doubts or self.rates else {},
         )
 
     def _stored(self, priced: list[PricedPart], quotes: list[Quote]) -> dict[str, Any]:
@@ -201,12 +203,15 @@ class PriceList:
             names.append(sent)
         ways += [replace(way, model=name) for way in ways for name in names]
         rates = (self._sources.rate([name]) for name in (part.model, self.asked, *names))
-        if any(rate and rate.long_above for rate in rates):
+        if self.rates and any(rate and rate.long_above for rate in rates):
             # The prompt may turn out short, and a rate can make that the dearer.
             ways += [replace(way, counts=_one_of_each(way), longest_prompt=0) for way in ways]
         lists = self, replace(self, at=self.at + LONGEST_CALL)
-        quotes = (prices._quote(way, is_asked=is_asked) for prices in lists for way in ways)
-        return max(quotes, key=lambda quote: quote.total(part, at_worst=True))
+        quotes = [prices._quote(way, is_asked=is_asked) for prices in lists for way in ways]
+        distinct = [each for place, each in enumerate(quotes) if quotes.index(each) == place]
+        if len(distinct) == 1:
+            return distinct[0]
+        return max(distinct, key=lambda quote: quote.total(part, at_worst=True))
 
     def _has_own_rate(self, model: str) -> bool:
         """Whether an owner's rate is for the very model that answered, and not for an alias."""

@@ -1,9 +1,10 @@
 """The price of one of each kind at an owner's rate, which may leave most kinds out."""
 
-from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from budgets.pricing import catalog, unit_prices
 from budgets.pricing.catalog import Prices

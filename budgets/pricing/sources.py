@@ -1,14 +1,17 @@
 """Where one model's prices come from: a rate, the list, its maker, its family or the fallback."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from bisect import bisect_left
+from collections.abc import Hashable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from budgets.pricing import catalog, families, rate_prices, unit_prices
+from msgspec import Struct
+from msgspec.structs import replace
+
+from budgets.pricing import catalog, families, price_data, rate_prices, unit_prices
 from budgets.pricing.counts import Usage
 from budgets.pricing.price_data import CACHED_NAMES
 from budgets.pricing.unit_prices import REGIONAL, Quote
@@ -33,8 +36,7 @@ _OLDER_THAN_REGIONAL_PRICES = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Sources:
+class Sources(Struct, frozen=True):
     """For one provider at one moment. The fields are explained on `PriceList`."""
 
     rates: Mapping[str, Rate]
@@ -47,9 +49,21 @@ class Sources:
     factor: Decimal | None = None
 
     def quote(self, names: list[str], part: Usage) -> Quote:
-        """From the first source that knows the model by one of its names."""
+        """Every call is priced several times, so parts that are alike share one quote."""
         names = _telling_names(self._with_bedrock_id(names))
-        if rate := self.rate(names):
+        rate, quotes = self.rate(names), price_data.current().quotes
+        # No listed price changes within a minute.
+        where = self.seller, self.url, self.factor, self.at.timestamp() // 60
+        key = *where, rate, _what_is_priced(part, rate), *names
+        if (quote := quotes.get(key)) is None:
+            if len(quotes) >= CACHED_NAMES:
+                quotes.clear()
+            quote = quotes[key] = self._find_quote(names, rate, part)
+        return quote
+
+    def _find_quote(self, names: list[str], rate: Rate | None, part: Usage) -> Quote:
+        """From the first source that knows the model by one of its names."""
+        if rate:
             return replace(self._at_rate(rate, names, part), rate=rate)
         if names and self.seller == "openrouter" and names[0].endswith(":free"):
             return rate_prices.at_rate(FREE, part)
@@ -153,6 +167,15 @@ class Sources:
             and catalog.vertex_location(self.url) not in ("", "global")
             and families.parse(model).version >= FIRST_REGIONAL_CLAUDE
         )
+
+
+def _what_is_priced(part: Usage, rate: Rate | None) -> Hashable:
+    """All that a quote depends on in a part."""
+    length = part.prompt_tokens
+    step = bisect_left(price_data.current().steps, length)
+    is_long = bool(rate and rate.long_above and length > rate.long_above)
+    kinds = *part.counts, *map(bool, part.counts.values()), bool(part.reasoning_tokens)
+    return part.model, part.tier, step, is_long, kinds
 
 
 def usual_name(seller: str, rules: Sequence[str], model: str) -> str:

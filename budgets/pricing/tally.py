@@ -3,16 +3,15 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
 
+from msgspec.structs import replace
+
+from budgets.pricing import price_data
 from budgets.pricing.counts import Usage
 from budgets.rules.amounts import add_to
 from budgets.rules.costs import Cost
 from budgets.rules.names import MAX_NOTE
 from budgets.rules.rates import Rate
-
-# A long prompt can cost more for each token. The list's prices change only at these lengths.
-_LISTED_STEPS = range(4000, 1_100_000, 4000)
 
 
 class Tally:
@@ -20,7 +19,7 @@ class Tally:
 
     def __init__(self, rates: Mapping[str, Rate]) -> None:
         own_steps = (rate.long_above for rate in rates.values() if rate.long_above)
-        self._steps = sorted({*_LISTED_STEPS, *own_steps})
+        self._steps = sorted({*price_data.current().steps, *own_steps})
         self._sums: dict[Hashable, list[Usage]] = {}
 
     def __len__(self) -> int:

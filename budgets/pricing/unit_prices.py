@@ -1,9 +1,11 @@
 """The price of one of each kind, for a listed model, and what a part comes to at such prices."""
 
-from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from budgets.pricing import catalog
 from budgets.pricing.catalog import Prices
@@ -37,8 +39,7 @@ SLOW_TIERS = ("flex", "batch")
 COMPLETION_WINDOWS = {"2h": Decimal("0.7"), "8h": Decimal("0.6")}
 
 
-@dataclass(frozen=True, slots=True)
-class Quote:
+class Quote(Struct, frozen=True):
     """The prices for one part of a call."""
 
     prices: Prices
@@ -145,10 +146,11 @@ def token_price(prices: Prices, kind: str) -> Decimal:
 
 def _dearest_token_price(prices: Prices, kind: str) -> Decimal:
     """Until a call ends, nobody knows what the cache will hold, or how much will be reasoning."""
-    others = ["input", "cache_read"] if kind in INPUTS else ["output", "output_reasoning"]
-    if kind == "cache_write_1h":
-        others.append("cache_write")
-    return max(token_price(prices, each) for each in (kind, *others))
+    own = token_price(prices, kind)
+    if kind not in INPUTS:
+        return max(own, prices["output"], prices.get("output_reasoning", own))
+    shorter_write = prices.get("cache_write", own) if kind == "cache_write_1h" else own
+    return max(own, prices["input"], prices.get("cache_read", own), shorter_write)
 
 
 def scaled(prices: Prices, factor: Decimal) -> Prices:

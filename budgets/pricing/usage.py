@@ -1,7 +1,8 @@
 """Reads what was used from a provider's response, by choosing the reader for its shape."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from budgets.pricing.counts import INPUTS, OUTPUTS, Usage, check_reachable
 from budgets.pricing.images import IMAGE_MODEL, image_tokens

@@ -1,6 +1,6 @@
 """What the cheaper models would save, and when they would save nothing."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from budgets.accounting.cheaper_models import sample_price
 from budgets.models import Entry

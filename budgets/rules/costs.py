@@ -1,11 +1,11 @@
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from budgets.rules.amounts import Amounts
 
 
-@dataclass(frozen=True, slots=True)
-class Cost:
+class Cost(Struct, frozen=True):
     """What a piece of work cost, in stored amounts."""
 
     # The list price, in billionths of a dollar. It is also the metered price, unless a
@@ -13,7 +13,7 @@ class Cost:
     price: int = 0
     subscription: bool = False
     # Every other unit, in thousandths.
-    units: Amounts = field(default_factory=dict)
+    units: Amounts = {}
     provider: str = ""
     model: str = ""
     input_tokens: int = 0
@@ -31,7 +31,7 @@ class Cost:
     # The listed model whose price stood in for it. Empty means the flat fallback rate.
     priced_as: str = ""
     # All that is needed to price the work again, if its price was doubted or an owner's rate.
-    usage: dict[str, Any] = field(default_factory=dict)
+    usage: dict[str, Any] = {}
     # The output cap that the gateway gave the call to fit it to the money, if it did.
     fitted_cap: int | None = None
     # The `tokens` in `units` are the running total of `session` too.

@@ -1,8 +1,10 @@
 """Where a budget stands, and what it answers a turn. This is the whole admission rule."""
 
-from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from budgets.rules.amounts import largest, show, show_apart
 from budgets.rules.errors import Invalid
@@ -15,8 +17,7 @@ class Verdict(Enum):
     REFUSED = "budget_refused"
 
 
-@dataclass(slots=True)
-class Balance:
+class Balance(Struct):
     """One budget in its current period: its limit, and what is spent and reserved of it."""
 
     budget: Budget

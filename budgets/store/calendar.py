@@ -1,8 +1,9 @@
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
+
+from msgspec import Struct
 
 from budgets.models import Period
 from budgets.models.ledger import FOREVER
@@ -13,8 +14,7 @@ from budgets.rules.windows import CALENDAR_WINDOWS, FOLLOWS, Span, minute_span, 
 from budgets.store.label_values import LabelValues
 
 
-@dataclass(slots=True)
-class Periods:
+class Periods(Struct):
     """The minute, hour, day, week and month that hold one moment."""
 
     day: Period

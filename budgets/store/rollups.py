@@ -6,16 +6,16 @@ turn nothing, and a total that many turns share is written once for all of them.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
+
+from msgspec import Struct, convert
 
 from budgets.models import DailySpend, Label, PendingSpend, Total
 from budgets.models.ledger import FOREVER
 from budgets.rules.amounts import Amounts, add_to
 from budgets.rules.labels import Labels, set_id
 from budgets.rules.models import MODEL, covers
-from budgets.rules.stored import from_stored
 from budgets.store import bulk_sql
 from budgets.store.bulk_sql import Rows
 from budgets.store.calendar import Calendar, Periods
@@ -44,8 +44,7 @@ class Place(Protocol):
     def labels(self) -> Any: ...
 
 
-@dataclass(slots=True)
-class Spend:
+class Spend(Struct):
     """What one place spent within one day. With no amounts, it only says that its names exist."""
 
     role: str
@@ -54,9 +53,9 @@ class Spend:
     labels: Labels
     first_at: datetime
     last_at: datetime
-    amounts: Amounts = field(default_factory=dict)
+    amounts: Amounts = {}
     # By the columns of `DailySpend`: calls, input_tokens and cache_read_tokens.
-    usage: dict[str, int] = field(default_factory=dict)
+    usage: dict[str, int] = {}
 
     def add(self, at: datetime, amounts: Mapping[str, int], usage: Mapping[str, int]) -> None:
         self.first_at, self.last_at = min(self.first_at, at), max(self.last_at, at)
@@ -117,12 +116,8 @@ def total_in(totals: Rows[Total], key: str) -> Total:
     return totals.remember(bulk_sql.new(Total, key=key, period=period, scope=scope, name=name))
 
 
-def spends_in(row: PendingSpend) -> Iterator[Spend]:
-    for stored in row.spends:
-        spend = from_stored(Spend, stored)
-        spend.first_at = datetime.fromisoformat(stored["first_at"])
-        spend.last_at = datetime.fromisoformat(stored["last_at"])
-        yield spend
+def spends_in(row: PendingSpend) -> list[Spend]:
+    return convert(row.spends, list[Spend])
 
 
 def roll_up(calendar: Calendar, totals: Rows[Total], first_seen: list[Total]) -> bool:

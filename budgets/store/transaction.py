@@ -10,6 +10,7 @@ from typing import Any
 
 from django.db import OperationalError, transaction
 from django.utils import timezone
+from msgspec.structs import asdict
 
 from budgets.models import (
     Brain,
@@ -268,10 +269,11 @@ class Transaction:
             self.values.rows,
             self.memos,
         )
+        spends = list(map(asdict, self._spends.values()))
         bulk_sql.store(
             *(rows.take_changed() for rows in cached),
             self.entries,
-            [PendingSpend(None, self.now, list(self._spends.values()))] if self._spends else [],
+            [PendingSpend(None, self.now, spends)] if spends else [],
             self._events,
             [self.brain] if self._brain_changed else [],
         )

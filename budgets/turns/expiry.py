@@ -1,9 +1,9 @@
 """Turns that end without a word from their caller: a lease runs out, or an owner frees it."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
+from msgspec.structs import replace
 
 from budgets.access.principal import Action, Principal
 from budgets.accounting import ledger

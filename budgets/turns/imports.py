@@ -5,11 +5,12 @@ This is history, so it warns nobody and trips no breaker. Its rows have the sour
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from django.db.models import Q
 from django.db.models.lookups import Exact
+from msgspec.structs import replace
 
 from budgets.access import keys, sessions
 from budgets.accounting import counters, ledger, running_totals

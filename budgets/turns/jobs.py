@@ -1,8 +1,9 @@
 """The money of a job: a turn with a long lease, which is booked once when the job has ended."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import timedelta
+
+from msgspec.structs import replace
 
 from budgets.access.principal import GATEWAY, Action, Principal
 from budgets.models import Event, Job, Turn

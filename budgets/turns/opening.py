@@ -1,7 +1,8 @@
 """Opens a turn that has been admitted: its row, its reservation, and its place in its run."""
 
-from dataclasses import replace
 from datetime import timedelta
+
+from msgspec.structs import replace
 
 from budgets.access import keys
 from budgets.access.policy import allows

@@ -1,6 +1,6 @@
 """Works out whose work something is: its role, scenario, run, labels and parent turns."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from budgets.access import keys, sessions
 from budgets.access.policy import require

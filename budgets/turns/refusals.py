@@ -1,8 +1,10 @@
 """Words a refusal, and does what follows from it: a card, a paused run, a skipped one."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
+
+from msgspec.structs import replace
 
 from budgets.access import keys
 from budgets.accounting.balances import Need, blocking_budgets

@@ -1,10 +1,11 @@
 """What happens to a turn after it is admitted: it is settled, voided or given more time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from budgets.access import keys
 from budgets.access.policy import require

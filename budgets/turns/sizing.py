@@ -1,7 +1,8 @@
 """Works out what a turn needs, and how each of its budgets would take that."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from budgets.accounting import units
 from budgets.accounting.balances import Need, balances_at, weigh
@@ -15,8 +16,7 @@ from budgets.turns import expiry, placement
 from budgets.turns.types import Ask, Reservation, at_list_price_too
 
 
-@dataclass(frozen=True, slots=True)
-class Sized:
+class Sized(Struct, frozen=True):
     ask: Ask
     need: Need
     balances: list[Balance]

@@ -1,8 +1,9 @@
 """Chooses, under the lock, between a gateway call and the same call on a cheaper model."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from budgets.accounting import cheaper_models
 from budgets.accounting.balances import Need, can_stand_in

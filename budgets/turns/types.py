@@ -2,8 +2,10 @@
 
 import hashlib
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from budgets.accounting.balances import Need
 from budgets.breakers.repeats import Fingerprint
@@ -18,8 +20,7 @@ from budgets.store.transaction import Transaction
 DEFAULT_TTL = 15 * 60
 
 
-@dataclass(frozen=True, slots=True)
-class Reservation:
+class Reservation(Struct, frozen=True):
     amounts: Amounts
     # Units that the turn cannot spend at all, such as usd on a subscription. A budget in one of
     # them lets the turn pass even when it is spent, unless its limit is 0.
@@ -31,7 +32,7 @@ class Reservation:
     # What to book in place of `amounts` if the lease runs out before its first renewal.
     if_lost: Cost | None = None
     # What each model can use, by its name in the `Ask`. Without it, all is `Ask.model`'s.
-    by_model: Mapping[str, Amounts] = field(default_factory=dict)
+    by_model: Mapping[str, Amounts] = {}
 
 
 def at_list_price_too(amounts: Amounts) -> Amounts:
@@ -40,8 +41,7 @@ def at_list_price_too(amounts: Amounts) -> Amounts:
     return {unit: amount for unit, amount in (amounts | {"usd_list": listed}).items() if amount}
 
 
-@dataclass(slots=True)
-class Substitute:
+class Substitute(Struct):
     """A gateway call on a cheaper model. It is worked out only once admission wants it."""
 
     # Gives its ask for a model, or None if that model cannot take the call.
@@ -63,8 +63,7 @@ class Substitute:
             self.ask = await self.read(self.model)
 
 
-@dataclass(frozen=True, slots=True)
-class Ask:
+class Ask(Struct, frozen=True):
     """A caller's request to start a turn."""
 
     id: str
@@ -75,7 +74,7 @@ class Ask:
     kind: str = ""
     attended: bool = False
     attempt: str = ""
-    reserve: Amounts = field(default_factory=dict)
+    reserve: Amounts = {}
     max_usd: int | None = None
     ttl: int = DEFAULT_TTL
     # None means that the caller did not say. The turn is then charged, unless its key is revoked.
@@ -89,18 +88,18 @@ class Ask:
     # Gives `reserve` under the lock, from the rates and the room in its budgets at that moment. It
     # may be called several times, and the last answer is the one that counts.
     fit: Callable[[Transaction, list[Balance]], Reservation] | None = None
-    labels: Labels = field(default_factory=dict)
+    labels: Labels = {}
     # What the gateway has recognised, such as a session. Any label that is given comes first.
-    detected_labels: Labels = field(default_factory=dict)
+    detected_labels: Labels = {}
     # The coding agent that the gateway has recognised.
     program: str = ""
     fingerprint: Fingerprint | None = None
     substitute: Substitute | None = None
 
     def digest(self, role: str) -> str:
-        fields = {name: getattr(self, name) for name in self.__slots__ if name not in _NOT_CONTENT}
         # Stored digests have False for a caller that did not say.
-        content = [*(fields | {"charge_on_expiry": bool(self.charge_on_expiry)}).values()]
+        fields = asdict(self) | {"charge_on_expiry": bool(self.charge_on_expiry)}
+        content = [value for name, value in fields.items() if name not in _NOT_CONTENT]
         # Only if there are any, so that the digests stored before there were labels still match.
         content += sorted(self.labels.items())
         return short_digest(role, sorted(self.reserve.items()), content)
@@ -112,16 +111,14 @@ _NOT_CONTENT = frozenset(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Admitted:
+class Admitted(Struct, frozen=True):
     turn: Turn
     # What was sent to the run since its last turn.
-    input: list[Any] = field(default_factory=list)
+    input: list[Any] = []
     lease: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Refusal:
+class Refusal(Struct, frozen=True):
     """A turn that may not start.
 
     Its category is budget_refused, budget_busy, rate_limited, frozen, breaker_tripped or
@@ -130,9 +127,9 @@ class Refusal:
 
     category: str
     message: str
-    balances: list[Balance] = field(default_factory=list)
+    balances: list[Balance] = []
     # The same budgets, as entries of the status.
-    budgets: list[dict[str, Any]] = field(default_factory=list)
+    budgets: list[dict[str, Any]] = []
     run: dict[str, Any] | None = None
     # A person has said no, or nobody is asked, so there is nothing to wait for.
     is_final: bool = False

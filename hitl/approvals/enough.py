@@ -4,8 +4,7 @@ Its answer spells out the limits that its label names. An agent that asks for mo
 was shown therefore cannot change what a tap grants.
 """
 
-from dataclasses import replace
-
+from msgspec.structs import replace
 from pydantic import TypeAdapter, ValidationError
 
 from budgets.accounting.balances import Need, as_sent_now, balances_for

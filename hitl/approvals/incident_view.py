@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from django.db.models import Q
+from msgspec import structs
 
 from budgets.access.policy import allows
 from budgets.access.principal import Action, Principal
@@ -200,11 +201,11 @@ def _cheaper_option(
 ) -> Option:
     asked = swap.instead.asked_of(balance.budget)
     if swap.leaves(balance.budget):
-        option = _option(tx, replace(balance, asked=0), CHEAPER, added, 0, 0)
+        option = _option(tx, structs.replace(balance, asked=0), CHEAPER, added, 0, 0)
         return option._replace(note="that model does not count here")
     share = savings.share_still_spent(tx, balance.budget, *swap.models)
     lower_rate = rate and max(round(rate * share), 1)
-    option = _option(tx, replace(balance, asked=asked), CHEAPER, added, lower_rate, asked)
+    option = _option(tx, structs.replace(balance, asked=asked), CHEAPER, added, lower_rate, asked)
     if option.note.startswith("not enough"):
         return option
     longer = cheaper_answer.how_much_longer(share)
@@ -214,11 +215,11 @@ def _cheaper_option(
 def _option(
     tx: Transaction, balance: Balance, choice: str, added: int, rate: int, largest_ask: int
 ) -> Option:
-    raised = replace(balance, raised=balance.raised + added)
+    raised = structs.replace(balance, raised=balance.raised + added)
     note = ""
     if raised.verdict is Verdict.REFUSED:
         note = "not enough for the call"
-    elif replace(raised, asked=largest_ask).verdict is Verdict.REFUSED:
+    elif structs.replace(raised, asked=largest_ask).verdict is Verdict.REFUSED:
         note = "not enough for every call"
     elif rate:
         lasts = timedelta(hours=min(raised.left / rate, 24 * 3650))

@@ -1,9 +1,9 @@
 """What a caller says that some work cost."""
 
-from dataclasses import replace
 from datetime import datetime
 from typing import Any, Literal
 
+from msgspec.structs import replace
 from pydantic import Field
 
 from budgets.pricing import catalog

@@ -1,12 +1,13 @@
 """Plays the fleet's past weeks through the real services, with the clock set back."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import cycle
 from random import Random
 from zoneinfo import ZoneInfo
+
+from msgspec.structs import replace
 
 from budgets.access import keys, principal
 from budgets.accounting.balances import get_raisable_budget

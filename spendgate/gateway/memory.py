@@ -44,11 +44,13 @@ class ModelHabits(NamedTuple):
     """What one provider has shown of a model, and no request or price list says."""
 
     longest_answer: int = 0
-    # What the account chooses when a request does not.
+    # It has refused a cap that did not fit in its context window beside the input.
+    has_small_window: bool = False
+    # An answer has named a tier or a region, so an account that can choose those stands behind it.
+    has_account: bool = False
+    # What the account has chosen when a request did not.
     tier: str = ""
     regional: bool = False
-    # An answer has shown the region, though it may be the standard one.
-    is_region_known: bool = False
 
 
 class Maker(NamedTuple):

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+from msgspec import structs
+
 from budgets.controls import apply_limits
 from budgets.rules.amounts import to_amount
 from budgets.rules.names import new_id
@@ -18,9 +20,9 @@ def set_cheaper(rules):
 def ask_for_opus(agent):
     """Ask as the gateway does, for a call of $0.40 that would be $0.10 on Haiku."""
     opus = Ask(new_id(), provider="anthropic", model=OPUS, reserve={"usd": to_amount("0.4")})
-    haiku = replace(opus, model=HAIKU, reserve={"usd": to_amount("0.1")})
+    haiku = structs.replace(opus, model=HAIKU, reserve={"usd": to_amount("0.1")})
     substitute = Substitute(read=None, tighten=None, model=HAIKU, ask=haiku)
-    return admission.admit(agent.key, replace(opus, substitute=substitute)).commit()
+    return admission.admit(agent.key, structs.replace(opus, substitute=substitute)).commit()
 
 
 def run_out_on_opus(agent, usd, place="brain day"):

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
 AZURE = "https://sample.openai.azure.com/v1"
+RELAY = "https://relay.example"
 
 
 def certify(folder, *hosts):
@@ -24,10 +25,9 @@ def certify(folder, *hosts):
 
 @contextmanager
 def tunnel_to(fake, folder):
-    """Gives the settings with which a server takes the fake for OpenAI, Anthropic and Azure."""
-    tls, certificate = certify(
-        folder, "api.openai.com", "api.anthropic.com", urlsplit(AZURE).hostname
-    )
+    """Gives the settings with which a server takes the fake for the makers, Azure and a relay."""
+    others = urlsplit(AZURE).hostname, urlsplit(RELAY).hostname
+    tls, certificate = certify(folder, "api.openai.com", "api.anthropic.com", *others)
 
     async def connect(reader, writer):
         await reader.readuntil(b"\r\n\r\n")

@@ -1,6 +1,6 @@
 """Anthropic's Messages, whose input count leaves out the cache."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from budgets.pricing.counts import Usage
 from budgets.pricing.readers import unknown

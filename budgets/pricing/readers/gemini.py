@@ -1,8 +1,9 @@
 """Gemini's own shape. The price list reads its tokens, and this adds the tier and the searches."""
 
 import re
-from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from budgets.pricing.counts import Usage
 from budgets.pricing.readers import listed

@@ -1,9 +1,10 @@
 """The card of a budget that has refused work."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
+
+from msgspec.structs import replace
 
 from budgets.access.keys import MAX_WAIT_SECONDS
 from budgets.access.principal import Principal

@@ -1,8 +1,9 @@
 """Tightens the bound on a call's input, by the provider's own count where it gives one."""
 
 import asyncio
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from budgets.pricing.usage import MAX_COUNT, get
 from budgets.rules.errors import Rejected

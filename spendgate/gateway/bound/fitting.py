@@ -6,20 +6,24 @@ get a short one. Reserving for the longest would refuse them while most of a bud
 
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
+
+from msgspec.structs import replace
 
 from budgets.rules.verdict import Balance
 from budgets.turns.sizing import asked_of
 from budgets.turns.types import Reservation
 from spendgate.gateway.bound.input_size import InputSize
-from spendgate.gateway.bound.worst_case import Bounds, WorstCase
+from spendgate.gateway.bound.worst_case import LARGEST_WINDOW, Bounds, WorstCase
 
 LEAST_CAP = 8192
 # Where the cap holds for each of many passes, or most of it can be an image's dearer tokens.
 LEAST_DEAR_CAP = 4096
+# Where the last of the money has to cover a dearer region too, so that work ends no sooner for it.
+LEAST_REGIONAL_CAP = 2048
 # Where nobody is asked for more, a short answer is better than none. OpenAI takes no lower cap.
-LEAST_CAP_OF_AN_ALLOWANCE = 16
+LEAST_ALLOWANCE_CAP = 16
 # An answer may take a quarter of the room that its input leaves, so that others can run beside it.
 OUTPUT_SHARE = 1 / 4
 # A call gives up uses of its tools until it needs no more than this share of the room.
@@ -28,6 +32,8 @@ TOOLS_SHARE = 1 / 2
 DOUBT_SHARE = 1 / 10
 # but never to save fewer tokens than this.
 LEAST_DOUBT = 1000
+# The standard tier is asked for once the account's dearest would hold this share of the room.
+TIER_SHARE = 1 / 5
 
 
 class Leeway(Enum):
@@ -71,7 +77,7 @@ class Fitting:
 
     def bounds(self, input_tokens: int) -> Bounds:
         if self.may_change:
-            return self._with_affordable_cap(self._with_affordable_uses(self._least(input_tokens)))
+            return self._fitted(input_tokens)
         if self.is_hard or not self.balances:
             return Bounds(input_tokens, self.longest_cap)
         # A soft ceiling promises nothing, and a large reservation would only make others queue.
@@ -94,33 +100,50 @@ class Fitting:
                 return True
         return False
 
-    def had_better_set_tier(self) -> bool:
-        """Whether reserving for the account's dearest tier would hold too much of the room."""
-        if not self.worst.open_tier or self.leeway is Leeway.NONE:
-            return False
-        return not self._fits(self.bounds(self.input.most), DOUBT_SHARE)
+    def holds_too_much(self) -> bool:
+        """For a call at its account's dearest tier: whether to ask for the standard one."""
+        return not self._fits(self.bounds(self.input.most), TIER_SHARE)
 
     @property
     def _likely_input_if_known(self) -> int:
         return self.input.likely if self.input.likely < (self.window or 0) else 0
 
-    def _least(self, input_tokens: int) -> Bounds:
-        worst, lowers, cap = self.worst, self.leeway is Leeway.LOWER, self.longest_cap
-        if lowers or worst.cap is None:
-            is_dear = worst.capped_passes > 1 or worst.output_kind == "output_image"
-            least = LEAST_DEAR_CAP if is_dear else LEAST_CAP
-            cap = min(cap, max(least, worst.least_cap, self.wanted_cap))
-            return self._within_allowances(Bounds(input_tokens, cap, uses=1, lowers_uses=lowers))
-        return Bounds(input_tokens, cap, uses=1, lowers_uses=lowers)
+    def _fitted(self, input_tokens: int) -> Bounds:
+        worst = self.worst
+        if worst.has_small_window and worst.cap is None:
+            # Any cap may be refused, and a whole window bounds the answer as well.
+            uncapped = Bounds(input_tokens, self.window or LARGEST_WINDOW)
+            if not worst.tools and self._fits(uncapped, OUTPUT_SHARE):
+                return uncapped
+        bounds = Bounds(input_tokens, self.longest_cap)
+        if not self._is_small(input_tokens, OUTPUT_SHARE):
+            least = self._with_affordable_uses(self._least(input_tokens))
+            bounds = self._with_affordable_cap(least)
+        # Under a hard ceiling the provider is never left free to write more than was reserved.
+        lacks_cap = worst.cap is None and self.is_hard and bounds.cap != self.window
+        return replace(bounds, sets_cap=bounds.cap < self.longest_cap or lacks_cap)
 
-    def _within_allowances(self, bounds: Bounds) -> Bounds:
-        """The largest cap, up to the given one, that what is left of each allowance pays for."""
-        allowances = [b for b in self.balances if not b.asks and b.limit.ceiling == "hard"]
-        if not allowances:
+    def _least(self, input_tokens: int) -> Bounds:
+        worst, lowers = self.worst, self.leeway is Leeway.LOWER
+        bounds = Bounds(input_tokens, self.longest_cap, uses=1, lowers_uses=lowers)
+        if worst.cap is not None and not lowers:
             return bounds
-        least = min(max(LEAST_CAP_OF_AN_ALLOWANCE, self.worst.least_cap), bounds.cap)
+        is_dear = worst.capped_passes > 1 or worst.output_kind == "output_image"
+        needed = max(worst.least_cap, self.wanted_cap)
+        least = max(LEAST_DEAR_CAP if is_dear else LEAST_CAP, needed)
+        bounds = replace(bounds, cap=min(bounds.cap, least))
+        hard = [each for each in self.balances if each.limit.ceiling == "hard"]
+        if worst.is_region_open:
+            bounds = self._paid_for_by(hard, bounds, max(LEAST_REGIONAL_CAP, needed))
+        allowances = [each for each in hard if not each.asks]
+        return self._paid_for_by(allowances, bounds, max(LEAST_ALLOWANCE_CAP, worst.least_cap))
+
+    def _paid_for_by(self, balances: list[Balance], bounds: Bounds, least: int) -> Bounds:
+        """The largest cap, from `least` up to the given one, that what is left of each pays for."""
+        if not balances or least >= bounds.cap:
+            return bounds
         at_least = self.reserve(replace(bounds, cap=least))
-        most = [(each, _for_one_call(each, asked_of(each, at_least))) for each in allowances]
+        most = [(each, _for_one_call(each, asked_of(each, at_least))) for each in balances]
 
         def is_too_dear(cap: int) -> bool:
             reservation = self.reserve(replace(bounds, cap=cap))
@@ -152,23 +175,20 @@ class Fitting:
 
     def _with_affordable_cap(self, bounds: Bounds) -> Bounds:
         least, longest = bounds.cap, self.longest_cap
-        cap = longest
-        if least < longest and not self._is_small(bounds.input, OUTPUT_SHARE):
-            # After a cut, a third try would cost more than keeping others waiting does.
-            share = 1 if self.wanted_cap else OUTPUT_SHARE
-            at_least, at_most = self.reserve(bounds), self.reserve(replace(bounds, cap=longest))
-            for balance in self.balances:
-                asked = asked_of(balance, at_least)
-                if per_token := (asked_of(balance, at_most) - asked) / (longest - least):
-                    for_input = asked - least * per_token
-                    cap = min(cap, int((balance.room - for_input) * share / per_token))
-            # With tools, the cost need not grow evenly with the cap.
-            while cap > least and self.worst.tools and not self._fits(replace(bounds, cap=cap), 1):
-                cap //= 2
-            cap = max(cap, least)
-        # Under a hard ceiling the provider is never left free to write more than was reserved.
-        lacks_cap = self.is_hard and self.worst.cap is None and cap != self.window
-        return replace(bounds, cap=cap, sets_cap=cap < longest or lacks_cap)
+        if least >= longest:
+            return bounds
+        # After a cut, a third try would cost more than keeping others waiting does.
+        share, cap = 1 if self.wanted_cap else OUTPUT_SHARE, longest
+        at_least, at_most = self.reserve(bounds), self.reserve(replace(bounds, cap=longest))
+        for balance in self.balances:
+            asked = asked_of(balance, at_least)
+            if per_token := (asked_of(balance, at_most) - asked) / (longest - least):
+                for_input = asked - least * per_token
+                cap = min(cap, int((balance.room - for_input) * share / per_token))
+        # With tools, the cost need not grow evenly with the cap.
+        while cap > least and self.worst.tools and not self._fits(replace(bounds, cap=cap), 1):
+            cap //= 2
+        return replace(bounds, cap=max(cap, least))
 
     def _is_small(self, input_tokens: int, share: float) -> bool:
         """Most calls fit in a share of the room at their longest, and are priced only that once."""
@@ -180,7 +200,7 @@ class Fitting:
 
 
 def _for_one_call(balance: Balance, least: int) -> float:
-    """The most that a call may reserve of an allowance, given the least that it needs."""
+    """The most that a call may reserve of a budget, given the least that it needs."""
     if balance.budget.is_rate_limit:
         # Late in a minute, it had better wait for the next than get a stump of an answer.
         return least + (balance.effective - least) * OUTPUT_SHARE

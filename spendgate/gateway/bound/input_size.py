@@ -5,7 +5,8 @@ A call that continues a conversation repeats an earlier call's input, and adds t
 
 import hashlib
 import time
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from spendgate.gateway import memory
 from spendgate.gateway.bound import text_tokens
@@ -20,8 +21,7 @@ MOST_NEW_MESSAGES = 40
 SEALED_BYTES_PER_TOKEN = 3
 
 
-@dataclass(frozen=True, slots=True)
-class InputSize:
+class InputSize(Struct, frozen=True):
     """In tokens."""
 
     # True whatever the tokenizer: a token for each byte of text.
@@ -40,8 +40,7 @@ class InputSize:
         return self.bound if self.tightened is None else min(self.bound, self.tightened)
 
 
-@dataclass(frozen=True, slots=True)
-class Position:
+class Position(Struct, frozen=True):
     """Where a call stands in its conversation. It holds no text."""
 
     # The key under which its own count is remembered, and a digest of its instructions and tools.

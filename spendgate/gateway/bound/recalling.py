@@ -43,18 +43,21 @@ async def recall(call: Call, prompt: Prompt) -> None:
     if prompt.options.digest:
         request = call.caller.request
         call.fingerprint = fingerprints.of_prompt(request, prompt, step, key.name, recalled)
-    if habits := recalled.fact(ModelHabits, _habits_key(call)):
-        call.habits = habits
-        worst.longest_answer = habits.longest_answer or worst.longest_answer
-        if not worst.names_tier:
-            worst.tier = habits.tier
-        worst.regional |= habits.regional
-    # A standard tier is never taken on trust, since asking for it by name costs nothing. A region
-    # is, because asking for one could move the account's data.
-    if call.habits.tier or not call.upstream.is_at_seller:
-        worst.open_tier = ""
-    if call.habits.is_region_known or not call.upstream.is_at_seller:
-        worst.is_region_open = False
+    _apply_habits(call, recalled.fact(ModelHabits, _habits_key(call)) or ModelHabits())
+
+
+def _apply_habits(call: Call, habits: ModelHabits) -> None:
+    call.habits, worst, is_at_seller = habits, call.worst, call.upstream.is_at_seller
+    # Any other server may give a well-known name to another model.
+    published = worst.published_answer if is_at_seller else 0
+    worst.longest_answer = habits.longest_answer or published or worst.longest_answer
+    worst.has_small_window = habits.has_small_window
+    worst.regional |= habits.regional
+    if habits.tier and not worst.names_tier:
+        worst.tier, worst.open_tier = habits.tier, ""
+    # An account's standard choice is never taken on trust, since it can change at any time.
+    if not (is_at_seller or habits.has_account):
+        worst.open_tier, worst.is_region_open = "", False
 
 
 def to_remember(call: Call, outcome: Outcome, parts: list[Usage]) -> dict[str, Fact]:
@@ -96,12 +99,14 @@ def _habits(call: Call, outcome: Outcome, main: Usage) -> ModelHabits:
     habits = call.habits
     if outcome.longest_answer:
         habits = habits._replace(longest_answer=outcome.longest_answer)
+    if outcome.has_small_window:
+        habits = habits._replace(has_small_window=True)
     if not call.worst.names_tier and main.tier in ("priority", "fast"):
         habits = habits._replace(tier=main.tier)
     if main.regional and not call.worst.regional:
         habits = habits._replace(regional=True)
-    if call.worst.is_region_open and main.counts:
-        habits = habits._replace(is_region_known=True)
+    if outcome.meter.names_tier_or_region:
+        habits = habits._replace(has_account=True)
     return habits
 
 

@@ -1,7 +1,9 @@
 """Works out a call's reservation under the lock, from the rates and the room of that moment."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
+
+from msgspec.structs import replace
 
 from budgets.pricing.prices import PriceList
 from budgets.pricing.usage import Usage
@@ -38,15 +40,11 @@ class Sizing:
         call.upstream.check_unchanged(tx)
         self.has_run = True
         prices = call.upstream.price_list(tx.config.rates, tx.now)
-        fitting = self._fitting(prices, call.worst, balances)
-        hard_units = {each.budget.unit for each in fitting.balances if _is_hard(tx, each)}
-        sets_tier = False
-        if call.worst.is_account_in_doubt and hard_units.intersection(DOLLAR_UNITS):
-            sets_tier = fitting.had_better_set_tier()
-            fitting = self._fitting(prices, call.worst.at_dearest(sets_tier=sets_tier), balances)
+        hard = [each for each in balances if _is_hard(tx, each)]
+        fitting, sets_tier = self._fitting_for_account(prices, balances, hard)
 
         input_tokens, is_loose = size.likely if fitting.balances else size.most, False
-        if hard_units:
+        if any(each in fitting.balances for each in hard):
             self._check_bounded(fitting.leeway)
             # With nothing left, the call is refused whatever its size.
             if not any(_is_spent(balance, fitting) for balance in balances):
@@ -58,6 +56,24 @@ class Sizing:
         self.has_lowered_cap = is_lowered and not fitting.is_short_of_allowance(bounds)
         if_lost = charges.if_lost(call, prices, bounds)
         return replace(fitting.reserve(bounds), is_loose=is_loose, if_lost=if_lost)
+
+    def _fitting_for_account(
+        self, prices: PriceList, balances: list[Balance], hard: list[Balance]
+    ) -> tuple[Fitting, bool]:
+        """Under a hard limit in dollars, the account is taken to choose the dearest that it can.
+
+        Also returns whether the standard tier is to be asked for, to take that choice from it.
+        """
+        worst = self.call.worst
+        if worst.is_account_in_doubt:
+            paid_in = {*DOLLAR_UNITS}.difference(self.call.upstream.free_of)
+            if any(each.budget.unit in paid_in for each in hard):
+                dearest = self._fitting(prices, worst.at_dearest(sets_tier=False), balances)
+                may_set_tier = worst.open_tier and self.call.leeway is not Leeway.NONE
+                if not (may_set_tier and dearest.holds_too_much()):
+                    return dearest, False
+                return self._fitting(prices, worst.at_dearest(sets_tier=True), balances), True
+        return self._fitting(prices, worst, balances), False
 
     def _fitting(self, prices: PriceList, worst: WorstCase, balances: list[Balance]) -> Fitting:
         call, window = self.call, worst.window(prices, worst.model)

@@ -1,8 +1,10 @@
 """The most that a call can use, by the providers' own rules, within given bounds."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
 from typing import Self
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from budgets.pricing.prices import PriceList
 from budgets.pricing.usage import Usage
@@ -27,8 +29,7 @@ MOST_TOOLS = 32
 MOST_OTHER_MODELS = 16
 
 
-@dataclass(frozen=True, slots=True)
-class ServerTool:
+class ServerTool(Struct, frozen=True):
     """A tool that the provider runs during the call. The model then reads everything again."""
 
     # The caller's limits on its uses and on the tokens of each result. None means that it set none.
@@ -46,8 +47,7 @@ class ServerTool:
     each_use: tuple[Usage, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Fallback:
+class Fallback(Struct, frozen=True):
     """A model that does the whole call again if the one before it declines."""
 
     model: str
@@ -56,8 +56,7 @@ class Fallback:
     tier: str
 
 
-@dataclass(frozen=True, slots=True)
-class Bounds:
+class Bounds(Struct, frozen=True):
     """What is reserved for, and which of it is written into the request."""
 
     input: int
@@ -84,8 +83,7 @@ class Bounds:
         return LONGEST_ANSWER if tool.advisor else LARGEST_WINDOW
 
 
-@dataclass(slots=True)
-class WorstCase:
+class WorstCase(Struct):
     """All that a request says about its cost, but for the size of its input."""
 
     model: str
@@ -109,6 +107,10 @@ class WorstCase:
     cap: int | None = 0
     # The most that the model is taken to write when it has no cap.
     longest_answer: int = LONGEST_ANSWER
+    # What its maker says that it can write, if that is less.
+    published_answer: int = 0
+    # The provider refuses a cap that does not fit in a window which the gateway cannot be sure of.
+    has_small_window: bool = False
     # A lower cap would leave no room to answer after the thinking that the call asks for.
     least_cap: int = 0
     # Output that is billed but does not count toward the cap.
@@ -118,7 +120,7 @@ class WorstCase:
 
     # Whatever else is counted, by kind: fees, characters, seconds or image tokens.
     extras: Counter[str] = field(default_factory=Counter)
-    tools: list[ServerTool] = field(default_factory=list)
+    tools: list[ServerTool] = []
     # Anthropic calls the model up to this many times, each with the whole cap, however few uses
     # the tools have. Elsewhere there is one pass for each use, and the cap is for all together.
     passes_with_tools: int | None = None
@@ -127,11 +129,11 @@ class WorstCase:
     # The provider may first summarise the conversation, which is one more pass.
     compacts: bool = False
 
-    fallbacks: list[Fallback] = field(default_factory=list)
+    fallbacks: list[Fallback] = []
     # What other models use once.
-    others: list[Usage] = field(default_factory=list)
+    others: list[Usage] = []
     # Models that may answer in place of `model`. Only the one that does is billed.
-    alternatives: list[str] = field(default_factory=list)
+    alternatives: list[str] = []
 
     @property
     def models(self) -> list[str]:
@@ -188,20 +190,20 @@ class WorstCase:
         window = self.window(prices, model) or LARGEST_WINDOW
         output = min(cap + self.beyond_cap, window) * self.choices
         readings = self._readings(bounds, output, window)
-        counts = Counter({self.input_kind: sum(readings)})
-        counts[self.output_kind] += output * self.capped_passes
+        read, written = sum(readings), output * self.capped_passes
         if self.compacts:
-            counts.update({self.input_kind: readings[-1], self.output_kind: output})
+            read, written = read + readings[-1], written + output
+        counts = {self.input_kind: read, self.output_kind: written}
         others = []
         for tool in self.tools:
             uses = bounds.uses_of(tool)
             if tool.fee:
-                counts[tool.fee] += uses
+                counts[tool.fee] = counts.get(tool.fee, 0) + uses
             if tool.advisor:
                 advice = {self.input_kind: readings[-1], "output": bounds.result_of(tool)}
                 others.append(_times(Usage(tool.advisor, advice, regional=self.regional), uses))
             others += [_times(part, uses) for part in tool.each_use]
-        return [Usage(model, dict(counts), tier, self.regional), *others]
+        return [Usage(model, counts, tier, self.regional), *others]
 
     def _readings(self, bounds: Bounds, output: int, window: int) -> list[int]:
         """The input of each pass. A pass reads the prompt, and all that earlier ones added."""

@@ -4,9 +4,9 @@ If the provider refuses something that the gateway added, the call is sent again
 """
 
 import re
-from dataclasses import replace
 from functools import partial
 
+from msgspec.structs import replace
 from starlette.responses import Response
 
 from spendgate.gateway.bound.worst_case import Bounds
@@ -88,6 +88,7 @@ def _cap_to_try(call: Call, outcome: Outcome, status: int, words: bytes) -> int 
     if not sent or is_callers_choice or status not in (400, 413, 422, 429):
         return None
     outcome.longest_answer = 0
+    outcome.has_small_window |= call.worst.cap is None and bool(_WINDOW.search(words))
     room = _room_in_window(words)
     if room is not None and room < sent and call.worst.cap is None:
         return room if room > 0 else None

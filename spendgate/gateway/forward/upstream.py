@@ -1,10 +1,12 @@
 """The provider of one call, and what crosses between it and the caller."""
 
 from collections.abc import AsyncIterable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache, partial
 from urllib.parse import quote
+
+from msgspec.structs import replace
 
 from budgets.models import Provider
 from budgets.pricing import catalog, sources

@@ -1,8 +1,9 @@
 """Writes down a job that a provider has taken, and gives the way back to it."""
 
 import json
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from budgets.models import Job, Provider, Turn, encryption
 from budgets.pricing.prices import PriceList

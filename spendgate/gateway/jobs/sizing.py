@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from typing import Any
+
+from msgspec.structs import asdict, replace
 
 from budgets.pricing.prices import PriceList
 from budgets.pricing.sources import account_chooses_region
@@ -96,7 +98,8 @@ class Reader:
         if any(upstream.usual_name(model) != model for model in asked.worst.models):
             request = Outgoing("POST", "", body=body)
             upstream.api.rename(request, upstream.usual_name)
-            return route.read(replace(incoming, body=fields.encode(request.edit())))
+            renamed = fields.encode(request.edit())
+            return route.read(Incoming(renamed, incoming.seller, incoming.headers))
         return asked, prompt
 
     def _add_worst_case(self, place: str, asked: ModelRequest, most_input: int) -> None:
@@ -164,6 +167,6 @@ class Sizing:
     def _is_regional(self, model: str, is_hard: bool) -> bool:
         """Whether the account keeps it to one region, or under a hard limit, whether it may."""
         habits = self.habits.get(model, ModelHabits())
-        if is_hard and self.upstream.is_at_seller and not habits.is_region_known:
+        if is_hard and (self.upstream.is_at_seller or habits.has_account):
             return account_chooses_region(self.upstream.config.prices, model) or habits.regional
         return habits.regional

@@ -1,8 +1,9 @@
 """Ends a call's turn: books its cost, and remembers what it has shown."""
 
 import asyncio
-from dataclasses import replace
 from typing import Any, Self
+
+from msgspec.structs import replace
 
 from budgets.access.principal import GATEWAY
 from budgets.breakers import outages

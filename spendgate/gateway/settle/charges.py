@@ -1,7 +1,8 @@
 """What a call is charged: its usage where the provider gave it, else a marked estimate."""
 
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from budgets.pricing.prices import PriceList
 from budgets.pricing.usage import Usage, label

@@ -93,6 +93,11 @@ class Meter(ABC):
         return label(self.response, "id")
 
     @property
+    def names_tier_or_region(self) -> bool:
+        """Whether the answer says how the provider's account had it served."""
+        return bool(self.response.get("service_tier"))
+
+    @property
     def item_ids(self) -> Sequence[str]:
         """Those that a later request can name in place of a part of this answer."""
         return ()

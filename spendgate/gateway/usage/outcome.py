@@ -20,6 +20,8 @@ class Outcome:
     cap: int | None = None
     # The most that the model can write, if the provider has said so in refusing a larger cap.
     longest_answer: int = 0
+    # It has refused one that did not fit in its context window.
+    has_small_window: bool = False
     served_model: str = ""
     # The status of the provider's answer, and unless that is an error, how long it took to begin.
     status: int = 0

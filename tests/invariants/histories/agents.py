@@ -3,6 +3,8 @@
 from dataclasses import replace
 from datetime import timedelta
 
+from msgspec import structs
+
 from budgets.breakers.repeats import Fingerprint
 from budgets.models import Entry
 from budgets.rules.amounts import to_amount
@@ -73,7 +75,7 @@ class Agents(History):
         reserve = {"usd": to_amount(turn.reserved)}
         ask = Ask(turn.id, *names, reserve=reserve, ttl=ttl, charge_on_expiry=turn.charges)
         fingerprint = Fingerprint(turn.fingerprint) if turn.fingerprint else None
-        ask = replace(ask, labels=turn.labels, fingerprint=fingerprint)
+        ask = structs.replace(ask, labels=turn.labels, fingerprint=fingerprint)
         terms = turn.labels, turn.fingerprint, turn.reserved, ttl, turn.charges
         self.note(" ", turn.key, "asks", turn.id, names, *terms)
         return admission.admit(self.agents[turn.key].key, ask), self.model.ask(turn)

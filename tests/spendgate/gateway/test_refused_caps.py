@@ -2,6 +2,7 @@
 
 import pytest
 
+from budgets.models import Turn
 from tests.spendgate.gateway.calls import CHAT, RESPONSES, body, the_row
 from tests.spendgate.gateway.scripted import whole
 from tests.support.cast import set_limit
@@ -82,3 +83,17 @@ def test_a_cap_that_is_refused_as_a_field_is_not_halved(gateway, scripted):
     scripted.will_answer(refusal("Unsupported parameter: max_output_tokens"))
     answer = gateway.post("/via/other/v1/responses", json=body(RESPONSES, cap=None))
     assert (answer.status_code, len(scripted.calls)) == (400, 1)
+
+
+@pytest.mark.parametrize(("limit", "later_cap"), [(1000, {}), (100, {NEW: 128_000})])
+def test_far_from_the_limit_a_server_with_a_small_window_refuses_only_one_request(
+    chat, gateway, scripted, limit, later_cap
+):
+    chat(refusal(f"{WINDOW} and your request has 7000 input tokens."), ANSWER)
+    set_limit("brain day", limit)
+    asked = {"model": "acme-1", "messages": []}
+    assert gateway.post("/via/other/v1/chat/completions", json=asked).is_success
+    assert scripted.bodies[2:] == [asked | later_cap]
+    # With no cap, a whole window of output is reserved.
+    reserved = Turn.objects.latest("at").reserve["tokens"] // 1000
+    assert reserved > later_cap.get(NEW, 1_050_000)

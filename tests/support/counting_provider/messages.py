@@ -15,7 +15,7 @@ COUNTED_FIELDS = {
 }
 # What Anthropic adds to the prompt for each tool that it runs itself.
 SERVER_TOOL_INSTRUCTIONS = 2000
-ONLY_AT_THE_START = ("cache_creation", "service_tier")
+ONLY_AT_THE_START = ("cache_creation", "service_tier", "inference_geo")
 
 
 def count(exchange):
@@ -56,9 +56,9 @@ def answer(exchange):
         "stop_sequence": None,
         "usage": _usage(work),
     }
-    cost = work.cost
-    if exchange.plan.has_dear_account:
-        whole["usage"]["inference_geo"], cost = "us", cost * Decimal("1.1")
+    is_in_us = exchange.plan.has_dear_account
+    whole["usage"]["inference_geo"] = "us" if is_in_us else "global"
+    cost = work.cost * Decimal("1.1") if is_in_us else work.cost
     events = list(_events(whole, _counts(first)))
     return Answer(whole, work.tokens, cost, events, cap, progress.is_sub_agent)
 
@@ -118,7 +118,8 @@ def _usage(work):
 
 
 def _events(whole, first_pass):
-    so_far = first_pass | {"output_tokens": 1, "service_tier": "standard"}
+    served = {name: whole["usage"][name] for name in ("service_tier", "inference_geo")}
+    so_far = first_pass | {"output_tokens": 1, **served}
     opening = {"content": [], "stop_reason": None, "usage": so_far}
     yield {"type": "message_start", "message": whole | opening}
     for index, block in enumerate(whole["content"]):

@@ -42,6 +42,10 @@ class MessagesMeter(Meter):
         self.hit_cap = get(content, "stop_reason") == "max_tokens"
         self.files_written = files_written(content)
 
+    @property
+    def names_tier_or_region(self) -> bool:
+        return get(self.response, "usage", "inference_geo") not in (None, "not_available")
+
     def error_event(self, error: Error, body: dict[str, Any]) -> bytes:
         return b"event: error\ndata: %s\n\n" % to_json(body)
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from budgets.pricing.usage import get, items, label
+from budgets.rules.models import model_name
 from spendgate.gateway.apis.shared import request as shared
 from spendgate.gateway.bound.worst_case import LONGEST_ANSWER, SEARCH_RESULT, WorstCase
 from spendgate.gateway.read.fields import Cap, Label
@@ -11,6 +12,13 @@ from spendgate.gateway.read.fields import Cap, Label
 _REASONS_BEYOND_CAP = ("x-ai",)
 # The few models that write more than the usual longest answer, by a part of their names.
 _LONGER_ANSWERS = {"gpt-5-pro": 272_000, "deepseek": 384_000}
+# OpenAI refuses a larger cap for these, which would cost a second request.
+_SHORTER_ANSWERS = {
+    **dict.fromkeys(("gpt-3.5-turbo", "gpt-4-turbo"), 4096),
+    **dict.fromkeys(("gpt-4o", "gpt-4o-mini", "chatgpt-4o", "gpt-5-chat"), 16_384),
+    **dict.fromkeys(("gpt-4.1", "gpt-4.1-mini", "gpt-4.1-nano"), 32_768),
+    **dict.fromkeys(("o1", "o1-pro", "o3", "o3-mini", "o3-pro", "o4-mini"), 100_000),
+}
 # One search at OpenRouter costs about two of the usual fees.
 _OPENROUTER_SEARCH_FEES = 2
 
@@ -33,6 +41,8 @@ def start_worst_case(content: dict[str, Any], given: GenerationFields, seller: s
         worst.output_kind = "output_audio"
     longer = (tokens for name, tokens in _LONGER_ANSWERS.items() if name in worst.model)
     worst.longest_answer = next(longer, LONGEST_ANSWER)
+    if seller == "openai":
+        worst.published_answer = _SHORTER_ANSWERS.get(model_name(worst.model), 0)
     if seller in _REASONS_BEYOND_CAP and "non-reasoning" not in worst.model:
         worst.beyond_cap = LONGEST_ANSWER
 

@@ -1,7 +1,8 @@
 """Tools in OpenAI's APIs: those that the provider runs, and calls and results in a conversation."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from budgets.pricing.usage import Usage, get, gigabytes_of, items, label, search_kind
 from spendgate.gateway.apis.openai import drawing
