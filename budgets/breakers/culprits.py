@@ -68,7 +68,7 @@ class Culprit(Struct, frozen=True):
 def pins_of(tx: Transaction, place: Place) -> Labels:
     """Those of the work's labels that its key pins, which its caller therefore cannot make up."""
     key = keys.behind(tx, place.labels)
-    return _only(place.labels, tuple(key.own_labels) if key else ())
+    return _only(place.labels, tuple(key.own_labels)) if key and key.labels else {}
 
 
 def _only(labels: Labels, names: tuple[str, ...]) -> Labels:

@@ -21,7 +21,7 @@ class Brain(models.Model):
     revision = models.TextField(default=new_id)
     # Likewise fresh whenever a key that may be cached is changed or revoked.
     keys_revision = models.TextField(default=new_id, db_default="")
-    # Likewise fresh whenever a counter, a run or a label's value changes.
+    # Likewise fresh whenever one of the `HotRows` changes.
     stamp = models.TextField(default=new_id)
     # Goes up with every decision that could let a waiting caller go on, or end its wait.
     decisions = models.BigIntegerField(default=0)

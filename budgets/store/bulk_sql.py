@@ -110,6 +110,10 @@ class Rows(Generic[M]):
         self.absent: set[str] = set()
         self.saves = 0
 
+    @property
+    def size(self) -> int:
+        return len(self._seen)
+
     def want(self, *keys: str) -> None:
         """Have these come along with the next row that is loaded."""
         self._wanted.update(keys)
@@ -188,7 +192,9 @@ def _upsert(vendor: str, model: type[M]) -> tuple[str, Callable[[M], Any]]:
     if vendor == "sqlite":
         values = ", ".join(_sqlite_value(c, place) for place, c in enumerate(columns))
         # With a plain %s, Django would search the whole statement for it each time.
-        source = "json_each(%(rows)s) WHERE true"
+        rows = "SELECT value FROM json_each(%(rows)s)"
+        # An offset keeps the two queries apart. Merged, they write a row out for each column.
+        source = f"({rows} LIMIT -1 OFFSET 0) WHERE true"
     else:
         values = ", ".join(_postgres_value(c, place) for place, c in enumerate(columns))
         source = "jsonb_array_elements(%s)"

@@ -202,8 +202,10 @@ def _shares(spends: list[Spend], calendar: Calendar) -> Iterator[tuple[str, Spen
 
 def _sum_of(spends: list[Spend]) -> Spend:
     first_at, last_at = min(s.first_at for s in spends), max(s.last_at for s in spends)
-    units = {unit for spend in spends for unit in spend.amounts}
-    amounts = {unit: sum(spend.amounts.get(unit, 0) for spend in spends) for unit in units}
+    amounts: Amounts = {}
+    for spend in spends:
+        for unit, amount in spend.amounts.items():
+            amounts[unit] = amounts.get(unit, 0) + amount
     return Spend("", "", "", {}, first_at, last_at, amounts)
 
 

@@ -56,11 +56,20 @@ class HotRows:
     runs: Rows[Run] = field(default_factory=lambda: Rows(Run))
     breakers: Rows[BreakerState] = field(default_factory=lambda: Rows(BreakerState))
     values: Rows[LabelValue] = field(default_factory=lambda: Rows(LabelValue))
+    session_owners: Rows[SessionOwner] = field(default_factory=lambda: Rows(SessionOwner))
     read_at: float = field(default_factory=time.monotonic)
 
     @property
     def saves(self) -> int:
-        return self.counters.saves + self.runs.saves + self.breakers.saves + self.values.saves
+        return sum([table.saves for table in self._tables])
+
+    @property
+    def size(self) -> int:
+        return sum([table.size for table in self._tables])
+
+    @property
+    def _tables(self) -> tuple[Rows[Any], ...]:
+        return self.counters, self.runs, self.breakers, self.values, self.session_owners
 
 
 class Transaction:
@@ -79,10 +88,9 @@ class Transaction:
         self.brain = brain
         self.hot = kept if kept and kept.stamp == brain.stamp else HotRows(brain.stamp)
         self.counters, self.runs = self.hot.counters, self.hot.runs
-        self.breakers = self.hot.breakers
+        self.breakers, self.session_owners = self.hot.breakers, self.hot.session_owners
         self.values = LabelValues(self.hot.values, brain.labels_with_values)
         self.sessions = Rows(Session)
-        self.session_owners = Rows(SessionOwner)
         self.turns = Rows(Turn)
         self.attempts = Rows(Turn, by="opens_attempt")
         self.reports = Rows(Entry, by="report")

@@ -21,8 +21,10 @@ T = TypeVar("T")
 
 MAX_WAITING = 10_000
 MAX_BATCH = 256
-# Bounds the memory that kept rows take.
-KEEP_SECONDS = 1
+# Kept rows are dropped at this many, for the memory that they take, and at this age, because
+# pruning does not tell of what it deletes.
+MAX_KEPT_ROWS = 5000
+KEEP_SECONDS = 60
 
 log = logging.getLogger(__name__)
 _this_thread = threading.local()
@@ -49,7 +51,9 @@ class Command(Generic[T]):
 def _locked() -> Iterator[Transaction]:
     """Starts from the rows of this thread's last commit, unless someone else has written since."""
     kept: HotRows | None = vars(_this_thread).pop("kept", None)
-    with locked(kept if kept and time.monotonic() - kept.read_at < KEEP_SECONDS else None) as tx:
+    if kept and (kept.size > MAX_KEPT_ROWS or time.monotonic() - kept.read_at > KEEP_SECONDS):
+        kept = None
+    with locked(kept) as tx:
         yield tx
     _this_thread.kept = tx.hot
 

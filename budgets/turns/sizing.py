@@ -23,10 +23,8 @@ class Sized(Struct, frozen=True):
     reservation: Reservation
     # The key of the attempt that it would begin.
     attempt: str | None
-
-    @property
-    def blocking(self) -> list[Balance]:
-        return [balance for balance in self.balances if balance.verdict is not Verdict.FITS]
+    # Those of its balances that it does not fit.
+    blocking: list[Balance]
 
 
 def size_up(tx: Transaction, key: Key, ask: Ask, queued: Mapping[Budget, int]) -> Sized:
@@ -45,15 +43,18 @@ def _weigh_up(tx: Transaction, ask: Ask, place: Need, queued: Mapping[Budget, in
     counted = dict.fromkeys(COUNTED_UNITS if attempt else ["turns"], ONE)
     need = placement.with_amounts(place, ask, reservation, counted)
     weigh(tx, balances, need)
-    if not tx.has_expired_turns and any(balance.verdict is Verdict.BUSY for balance in balances):
+    blocking = [balance for balance in balances if balance.verdict is not Verdict.FITS]
+    if not tx.has_expired_turns and any(balance.verdict is Verdict.BUSY for balance in blocking):
         # The room may be held by leases that have run out since the last sweep.
         expiry.expire_due(tx)
         return _weigh_up(tx, ask, place, queued)
-    return Sized(ask, need, balances, reservation, attempt)
+    return Sized(ask, need, balances, reservation, attempt, blocking)
 
 
 def asked_of(balance: Balance, reservation: Reservation) -> int:
     """What a reservation asks of one budget. One for several models must have `by_model`."""
+    if not reservation.by_model and balance.budget.unit != "usd_list":
+        return reservation.amounts.get(balance.budget.unit, 0)
     by_model = {model: at_list_price_too(each) for model, each in reservation.by_model.items()}
     return balance.budget.share_of(at_list_price_too(reservation.amounts), by_model)
 

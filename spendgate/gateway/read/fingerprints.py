@@ -83,7 +83,7 @@ def of_prompt(
     speaker = b"".join(value for name, value in request.headers.raw if name in _SUB_AGENT_HEADERS)
     contents = [piece.digest_without_ids for piece in prompt.messages]
     settings = prompt.follows, prompt.head.digest, prompt.options.digest
-    whole = _digest(request.scope["path"], speaker, *settings, *contents)
+    whole = _digest(request.scope["path"], speaker, *settings, b"\0".join(contents))
     uses = map(prompt.tool_use, prompt.decoded) if prompt.tool_use else ()
     first_use = next((place for place, use in enumerate(uses) if use.calls or use.results), None)
     if first_use is None:
@@ -101,7 +101,7 @@ def of_prompt(
     return Fingerprint(
         _digest(whole, *digests),
         made[0].conversation or conversation,
-        _digest(prompt.follows, *(piece.digest for piece in prompt.messages)),
+        _digest(prompt.follows, b"\0".join([piece.digest for piece in prompt.messages])),
         "" if all(each.is_waiting for each in made) else _digest(*digests),
         made[0].tool if len({each.tool for each in made}) == 1 else "several tools",
     )
