@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from functools import cache
 from operator import attrgetter
 from typing import Any, Generic, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 from django.db import connection, models
 from django.db.models import QuerySet
@@ -21,6 +22,9 @@ from budgets.models.fields import SumField
 M = TypeVar("M", bound=models.Model)
 # The model of a query may be a proxy of its table's.
 N = TypeVar("N", bound=models.Model)
+
+# For each connection to PostgreSQL, the name of each statement that it has prepared.
+_prepared: WeakKeyDictionary[object, dict[str, str]] = WeakKeyDictionary()
 
 
 def load(model: type[M], by: str, keys: Collection[Any], *, lock: bool = False) -> list[M]:
@@ -91,7 +95,22 @@ def store(*tables: Sequence[models.Model]) -> None:
             for statement, document in zip(statements, documents, strict=True):
                 cursor.execute(statement, {"rows": document})
         else:
-            cursor.execute("; ".join(statements), documents)
+            calls = [f"EXECUTE {_prepare(statement)} (%s)" for statement in statements]
+            cursor.execute("; ".join(calls), documents)
+
+
+def _prepare(statement: str) -> str:
+    """Gives its name. PostgreSQL takes longer to plan the insert of a few rows than to run it.
+
+    Queries are not prepared, since a plan that was made for a small table would outlive it.
+    """
+    names = _prepared.setdefault(connection.connection, {})
+    if statement not in names:
+        name = f"store_{len(names)}"
+        with connection.wrap_database_errors:
+            connection.connection.execute(f"PREPARE {name} (jsonb) AS {statement}")
+        names[statement] = name
+    return names[statement]
 
 
 class Rows(Generic[M]):
@@ -197,7 +216,7 @@ def _upsert(vendor: str, model: type[M]) -> tuple[str, Callable[[M], Any]]:
         source = f"({rows} LIMIT -1 OFFSET 0) WHERE true"
     else:
         values = ", ".join(_postgres_value(c, place) for place, c in enumerate(columns))
-        source = "jsonb_array_elements(%s)"
+        source = "jsonb_array_elements($1)"
     statement = f"INSERT INTO {meta.db_table} ({names}) SELECT {values} FROM {source}"
     if not meta.auto_field:
         fresh = [f'"{c.column}" = excluded."{c.column}"' for c in columns if _may_change(c)]

@@ -44,7 +44,9 @@ def _charge(tx: Transaction, turn: Turn) -> None:
     if turn.by_model and not turn.if_lost:
         # The job may still be running, so each model's budgets must keep their own share.
         cost, others = jobs.main_and_others(turn, jobs.as_reserved(turn, 1, cost.note))
-    if turn.provider and Job.objects.filter(id=turn.id, details__is_callers_own=True).exists():
+    # A call's progress says whose credential it was on, and only a job has no progress.
+    is_job = bool(turn.provider and not turn.if_lost)
+    if is_job and Job.objects.filter(id=turn.id, details__is_callers_own=True).exists():
         # It will be on the caller's own bill, so the owner's must not seem to lack it.
         cost = replace(cost, is_callers_own=True)
         others = [(model, replace(each, is_callers_own=True)) for model, each in others]

@@ -29,7 +29,7 @@ def race(first, second, has_lock):
     first_has_read, second_is_done_or_waits = threading.Event(), threading.Event()
 
     def hold_before_writing(execute, sql, *rest):
-        if sql.lstrip().startswith(("INSERT", "UPDATE", "WITH")):
+        if sql.lstrip().startswith(("INSERT", "UPDATE", "EXECUTE")):
             first_has_read.set()
             assert second_is_done_or_waits.wait(30)
         return take_the_lock_or_not(execute, sql, *rest)

@@ -43,4 +43,4 @@ def test_an_audit_on_a_day_with_no_write_yet_stores_nothing(agent, clock):
     clock("2026-03-10T00:00:01Z")
     with CaptureQueriesContext(connection) as queries:
         assert audit.wrong_totals() == []
-    assert not [query for query in queries if query["sql"].startswith("INSERT")]
+    assert not [query for query in queries if query["sql"].startswith(("INSERT", "EXECUTE"))]
