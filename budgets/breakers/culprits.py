@@ -46,7 +46,7 @@ class Culprit(Struct, frozen=True):
 
     @property
     def key(self) -> str:
-        labels = [f"{name}={value}" for name, value in sorted(self.labels.items())]
+        labels = map("=".join, sorted(self.labels.items()))
         # No name can hold a line break.
         return "\n".join([self.role, *self.subject, *labels])
 

@@ -100,7 +100,7 @@ class Recalled(dict[str, dict[str, Any]]):
 
 
 def key_of(*parts: str | bytes) -> str:
-    encoded = (part.encode(errors="replace") if isinstance(part, str) else part for part in parts)
+    encoded = [part.encode(errors="replace") if isinstance(part, str) else part for part in parts]
     return hashlib.sha256(b"\0".join(encoded)).hexdigest()[:32]
 
 

@@ -80,8 +80,8 @@ class ModelRequest:
     counting: Counting | None = None
     # Rewrites it for a cheaper model, or raises CannotTake. Without this it keeps its model.
     adapt: Callable[[Outgoing, str], None] | None = None
-    # For a stream that reports its usage only when asked.
-    ask_for_usage: Edit | None = None
+    # For a stream that reports its usage only when asked: gives the body that asks.
+    ask_for_usage: Callable[[bytes], bytes] | None = None
     # Where the cap has two names, and a provider may know only one.
     rename_cap: Edit | None = None
     # What to charge if the answer is complete and has no usage, as is normal on some routes.

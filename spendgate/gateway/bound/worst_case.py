@@ -138,6 +138,8 @@ class WorstCase(Struct):
     @property
     def models(self) -> list[str]:
         """Every model that the call can use, the one that it asks for first."""
+        if not (self.tools or self.others or self.alternatives or self.fallbacks):
+            return [self.model]
         parts = [*self.others, *(p for tool in self.tools for p in tool.each_use)]
         advisors = [tool.advisor for tool in self.tools if tool.advisor]
         stand_ins = *self.alternatives, *(each.model for each in self.fallbacks)

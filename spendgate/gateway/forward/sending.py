@@ -9,11 +9,13 @@ from functools import partial
 from msgspec.structs import replace
 from starlette.responses import Response
 
+from spendgate.gateway.apis.base import Edit
 from spendgate.gateway.bound.worst_case import Bounds
 from spendgate.gateway.call_state import Call
 from spendgate.gateway.forward import answers
 from spendgate.gateway.forward.upstream import passed_on
 from spendgate.gateway.forward.wire import Answer
+from spendgate.gateway.read import bodies
 from spendgate.gateway.usage.outcome import Outcome
 
 # A cap of the gateway's own choosing is lowered as far as this, if the model cannot write so much.
@@ -41,14 +43,16 @@ async def send(call: Call, bounds: Bounds, outcome: Outcome) -> Answer | Respons
     is_cap_renamed = False
     while True:
         outcome.cap = bounds.cap if bounds.sets_cap else None
-        edits = [asking_for_usage] if asking_for_usage else []
+        body, edits = call.incoming.body, list[Edit]()
+        if asking_for_usage:
+            body = await bodies.off_the_loop_if_large(asking_for_usage, body, bodies.LARGE_TO_EDIT)
         if asked.write_bounds and (bounds.sets_cap or bounds.sets_uses):
             edits.append(partial(asked.write_bounds, bounds=bounds))
         if asked.rename_cap and is_cap_renamed:
             edits.append(asked.rename_cap)
         if bounds.sets_tier:
             edits.append(lambda content: content.update(service_tier="default"))
-        request = passed_on(call.caller, call.target.path, call.incoming.body, asked.content_type)
+        request = passed_on(call.caller, call.target.path, body, asked.content_type)
         await upstream.prepare(request, edits)
         outcome.may_be_billed, outcome.status = True, 0
         response = await upstream.send(request)

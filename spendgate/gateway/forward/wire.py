@@ -95,11 +95,14 @@ class Answer:
 
     def notify(self, *, has_all: bool = False, error: BaseException | None = None) -> None:
         """The wire calls it once for each read from its socket."""
-        self._has_all, self._error = has_all, self._error or error
         self._hand_over()
+        if self._take and not (has_all or error):
+            # It is being poured, and whoever pours has nothing to do.
+            return
+        self._has_all, self._error = has_all, self._error or error
         if self._untaken_bytes > MAX_UNTAKEN_BYTES and not has_all:
             self._wire.transport.pause_reading()
-        if (not self._take or has_all or error) and self._news and not self._news.done():
+        if self._news and not self._news.done():
             self._news.set_result(None)
 
     def _hand_over(self) -> None:

@@ -85,6 +85,11 @@ def object_for_editing(content: dict[str, Any], name: str) -> dict[str, Any]:
     return cast(dict[str, Any], content[name])
 
 
+def with_field(body: bytes, name: str, value: object) -> bytes:
+    """Splices a field into an object that has others but not this one, without reading it again."""
+    return b"".join([memoryview(body)[: body.rindex(b"}")], b",", encode({name: value})[1:]])
+
+
 def encode(content: dict[str, Any]) -> bytes:
     return msgspec.json.encode(content)
 

@@ -5,6 +5,7 @@ import marshal
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -149,20 +150,27 @@ class InputReader:
         self._known, self._rules = known, hash((media_in, numbers_are_tokens))
 
     def piece(self, value: Any) -> Piece:
-        known = self._known
-        if known is None:
-            piece = self._read(value)
-        elif not (found := known.get(key := hash(marshal.dumps(value, 2)) ^ self._rules)):
-            may_name_files = stored_things.may_name_files(msgspec.json.encode(value))
-            piece = self._read(value)._replace(may_name_files=may_name_files)
-            if len(known) >= MAX_KNOWN_PIECES:
-                known.clear()
-            known[key] = piece._replace(text=b"")
+        return self.pieces([value])[0]
+
+    def pieces(self, values: Sequence[Any]) -> list[Piece]:
+        if (known := self._known) is None:
+            pieces = list(map(self._read, values))
         else:
-            piece = found
-        self.may_name_files |= piece.may_name_files
-        if piece.marks:
-            self.marks.update(piece.marks)
+            keys = [hash(marshal.dumps(value, 2)) ^ self._rules for value in values]
+            pieces = [
+                known.get(key) or self._read_new(value, key, known)
+                for key, value in zip(keys, values, strict=True)
+            ]
+        self.may_name_files |= any(map(attrgetter("may_name_files"), pieces))
+        self.marks.update(*map(attrgetter("marks"), pieces))
+        return pieces
+
+    def _read_new(self, value: object, key: int, known: KnownPieces) -> Piece:
+        may_name_files = stored_things.may_name_files(msgspec.json.encode(value))
+        piece = self._read(value)._replace(may_name_files=may_name_files)
+        if len(known) >= MAX_KNOWN_PIECES:
+            known.clear()
+        known[key] = piece._replace(text=b"")
         return piece
 
     def _read(self, value: object) -> Piece:

@@ -83,7 +83,7 @@ def read_generation(incoming: Incoming, *, is_stream: bool) -> tuple[ModelReques
     head = {name: value for name, value in content.items() if name != "contents"}
     prompt = Prompt(
         head=reader.piece(head),
-        messages=list(map(reader.piece, messages)),
+        messages=reader.pieces(messages),
         options=reader.piece(model),
         added_tokens=tools.add_to(worst, _as_list(given.tools)),
         has_stored_input=bool(given.cached_content),

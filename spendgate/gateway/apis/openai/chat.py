@@ -1,6 +1,8 @@
 """OpenAI's Chat Completions API."""
 
 from functools import partial
+from itertools import compress
+from operator import attrgetter
 from typing import Any
 
 from budgets.pricing.usage import get, items, of_chunk
@@ -35,13 +37,14 @@ def read(incoming: Incoming) -> tuple[ModelRequest, Prompt]:
     )
     prompt.added_tokens += generation.add_search(worst, content)
     adds_usage = bool(given.stream) and get(given.stream_options, "include_usage") is not True
+    ask_for_usage = partial(_ask_for_usage, has_options="stream_options" in content)
     asked = ModelRequest(
         worst,
         partial(ChatMeter, hides_usage=adds_usage),
         is_stream=bool(given.stream),
         write_bounds=partial(_write_bounds, seller=incoming.seller),
         counting=_FILE_COUNTING if _has_only_files_hidden(prompt) else None,
-        ask_for_usage=_ask_for_usage if adds_usage else None,
+        ask_for_usage=ask_for_usage if adds_usage else None,
         rename_cap=_rename_cap,
         adapt=adapting.adapt if worst.output_kind == "output" else None,
         caches_unasked=True,
@@ -69,13 +72,17 @@ def _rename_cap(content: dict[str, Any]) -> None:
     content[other] = content.pop(sent)
 
 
-def _ask_for_usage(content: dict[str, Any]) -> None:
-    content["stream_options"] = {**(content.get("stream_options") or {}), "include_usage": True}
+def _ask_for_usage(body: bytes, has_options: bool) -> bytes:
+    if not has_options:
+        return fields.with_field(body, "stream_options", {"include_usage": True})
+    content = fields.for_editing(body)
+    content["stream_options"] = {**(content["stream_options"] or {}), "include_usage": True}
+    return fields.encode(content)
 
 
 def _has_only_files_hidden(prompt: Prompt) -> bool:
-    pairs = zip(prompt.messages, prompt.decoded, strict=True)
-    parts = [part for piece, each in pairs if piece.is_hidden for part in items(each, "content")]
+    hidden = compress(prompt.decoded, map(attrgetter("is_hidden"), prompt.messages))
+    parts = [part for message in hidden for part in items(message, "content")]
     kinds = {str(get(part, "type")) for part in parts}
     return "file" in kinds and kinds <= {"file", "text", "image_url"} and not prompt.head.is_hidden
 

@@ -81,7 +81,7 @@ def read_prompt(
     built_in = sum(get(tool, "type") not in _CALLERS_OWN_TOOLS for tool in tools)
     prompt = Prompt(
         head=reader.piece(head),
-        messages=list(map(reader.piece, messages)),
+        messages=reader.pieces(messages),
         options=reader.piece({name: content[name] for name in sorted(_NOT_READ & content.keys())}),
         added_tokens=TOOL_PROMPT + built_in * BUILT_IN_TOOL if tools else 0,
         content=content,
