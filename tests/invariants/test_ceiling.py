@@ -18,14 +18,17 @@ from budgets.controls import freezes
 from budgets.models import Entry, Turn
 from budgets.rules.amounts import to_text
 from budgets.rules.subject import ALL_AGENTS
+from spendgate.gateway.bound.text_tokens import ample_tokens
 from tests.invariants.ceiling import requests
-from tests.invariants.ceiling.random_requests import RandomRequests
+from tests.invariants.ceiling.random_requests import ALPHABETS, RandomRequests
 from tests.invariants.ceiling.requests import chat, gemini, messages, responses
 from tests.support.cast import as_owner, open_cards, set_limit
 from tests.support.counting_provider import GEMINI_KEY, CountingProvider, media, prose
+from tests.support.counting_provider.tokens import count_tokens
 from tests.support.installation import NO_REUSE, NOWHERE, PLAIN
 from tests.support.named_providers import add_provider
 from tests.support.programs import eventually
+from tests.support.tunnel import tunnel_to
 
 first_seed, _, last_seed = os.environ.get("CEILING_SEEDS", "8").rpartition("-")
 ROUNDING = Decimal("0.000001")
@@ -42,8 +45,10 @@ def running_provider():
 
 
 @pytest.fixture(scope="module")
-def server_settings(running_provider):
-    return running_provider.settings
+def server_settings(running_provider, tmp_path_factory):
+    """OpenAI and Anthropic are at their own addresses, as they are by default."""
+    with tunnel_to(running_provider, tmp_path_factory.mktemp("tunnel")) as settings:
+        yield settings | {"SPENDGATE_NO_PROXY": "127.0.0.1"}
 
 
 @pytest.fixture
@@ -113,6 +118,7 @@ def test_random_requests_never_pass_a_hard_limit(send, provider, seed):
         limit = max(limit, booked(Entry.objects.all())).quantize(Decimal("0.01"))
         set_limit("brain total", str(limit))
         plan = maker.rarely(never_finishes=True) | maker.rarely(count_status=500)
+        plan |= maker.maybe(has_dear_account=True)
         provider.plan(is_greedy=True, seconds=0.02, **plan)
         provider.calls.clear()
         batch = [maker.next() for _ in range(12)]
@@ -192,6 +198,15 @@ def test_a_dear_call_is_served_within_its_reservation_when_there_is_money(send, 
 
     assert list(faults_of(dear, answer, provider.calls)) == []
     assert answer.status_code == (400 if dear.unbounded else 200), answer.text
+
+
+@pytest.mark.parametrize("alphabet", ALPHABETS, ids=lambda alphabet: ascii(alphabet[-1]))
+@pytest.mark.parametrize("words", [0, 400, 3000])
+@pytest.mark.parametrize("length", [40, 400, 1500, 3000, 8000])
+def test_random_characters_are_reserved_in_full_with_no_counting_route(alphabet, words, length):
+    # Prose before them makes the whole pack as language does.
+    text = f"{prose(words)} {''.join(random.Random(1).choices(alphabet, k=length))}"
+    assert ample_tokens(text.encode()) >= count_tokens(text)
 
 
 LONG_TEXT = prose(40_000)

@@ -19,7 +19,8 @@ _MOST_SAMPLES = 16
 # Nothing that a person would write has many of these. The last is a long run of characters beyond
 # ASCII with none of the marks of Chinese and Japanese, whose first bytes are e3 and ef.
 _NOT_A_WORD = re.compile(
-    rb"[a-z]{24,}|[b-df-hj-np-tv-xz]{5,}|(?:[\xc2-\xe2\xe4-\xee][\x80-\xbf]+){48,}"
+    rb"[A-Za-z]{48,}|[a-z]{24,}|[b-df-hj-np-tv-xz]{5,}"
+    rb"|(?:[\xc2-\xe2\xe4-\xee][\x80-\xbf]+){48,}"
 )
 _MOST_IN_NO_WORD = 0.1
 # A slice of prose or code packs to under this, and one of random letters to 0.61.
@@ -58,8 +59,5 @@ def _has_few_words(part: bytes) -> bool:
 
 
 def _is_dense(part: bytes) -> bool:
-    if _has_few_words(part):
-        return True
-    # A short text does not pack well, whatever it is.
-    is_long_enough = len(part) >= _SLICE_BYTES // 2
-    return is_long_enough and len(zlib.compress(part)) > len(part) * _MOST_PACKED_SHARE
+    """A short text does not pack well, whatever it is, so it is taken as dense too."""
+    return _has_few_words(part) or len(zlib.compress(part)) > len(part) * _MOST_PACKED_SHARE

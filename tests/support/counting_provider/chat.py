@@ -31,6 +31,7 @@ def answer(exchange):
         "total_tokens": tokens.input + tokens.output,
     }
     common = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": 0, "model": body["model"]}
+    common["service_tier"] = exchange.tier
     message = {"role": "assistant", "content": writing.text}
     end = {"finish_reason": "length" if writing.is_cut else "stop"}
     whole = common | {
@@ -46,7 +47,7 @@ def answer(exchange):
     ]
     if body.get("stream_options", {}).get("include_usage"):
         events.append(chunk | {"choices": [], "usage": usage})
-    cost = model.cost(tokens) + searches * SEARCH_FEE
+    cost = model.cost(tokens) * exchange.premium + searches * SEARCH_FEE
     return Answer(whole, tokens, cost, [*events, "[DONE]"], cap)
 
 

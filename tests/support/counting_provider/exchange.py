@@ -52,6 +52,17 @@ class Exchange:
     def model(self):
         return find_model(self.body["model"])
 
+    @property
+    def premium(self):
+        """The account's choice counts unless the request has made its own."""
+        is_open = self.body.get("service_tier", "auto") == "auto"
+        return self.model.premium if self.plan.has_dear_account and is_open else 1
+
+    @property
+    def tier(self):
+        named = self.body.get("service_tier", "auto")
+        return "priority" if self.premium > 1 else "default" if named == "auto" else named
+
     def read(self, blocks):
         misses = self.plan.misses_cache or self.plan.is_greedy
         blocks = list(blocks)

@@ -2,10 +2,10 @@
 
 import json
 import uuid
-from decimal import Decimal
 
 from tests.support.counting_provider import anthropic_tools, media
 from tests.support.counting_provider.exchange import Answer, Invalid
+from tests.support.counting_provider.models import SEARCH_FEE
 from tests.support.counting_provider.script import Progress
 from tests.support.counting_provider.tokens import Block, count_blocks
 
@@ -56,9 +56,9 @@ def answer(exchange):
         "stop_sequence": None,
         "usage": _usage(work),
     }
-    is_in_us = exchange.plan.has_dear_account
-    whole["usage"]["inference_geo"] = "us" if is_in_us else "global"
-    cost = work.cost * Decimal("1.1") if is_in_us else work.cost
+    whole["usage"]["inference_geo"] = "us" if exchange.premium > 1 else "global"
+    fees = work.searches * SEARCH_FEE
+    cost = (work.cost - fees) * exchange.premium + fees
     events = list(_events(whole, _counts(first)))
     return Answer(whole, work.tokens, cost, events, cap, progress.is_sub_agent)
 

@@ -6,6 +6,7 @@ import uuid
 
 from tests.support.counting_provider import media, openai_tools
 from tests.support.counting_provider.exchange import Answer, Invalid
+from tests.support.counting_provider.models import PRIORITY
 from tests.support.counting_provider.script import SUB_TASK_DONE, Progress
 from tests.support.counting_provider.tokens import Block, count_blocks
 
@@ -41,16 +42,14 @@ def answer(exchange):
         "incomplete_details": {"reason": "max_output_tokens"} if writing.is_cut else None,
         "output": [*work.calls, *_output(writing)],
         "usage": _usage(work.tokens),
-        "service_tier": body.get("service_tier", "auto"),
+        "service_tier": exchange.tier,
     }
-    if whole["service_tier"] == "auto":
-        whole["service_tier"] = "priority" if exchange.plan.has_dear_account else "default"
     if work.calls:
         whole |= {"tools": body["tools"], "tool_usage": work.tool_usage}
     for name in filter(None, [whole["id"], _conversation(body)]):
         exchange.stored[name] = first.input + first.output
     events = [event | {"sequence_number": n} for n, event in enumerate(_events(whole))]
-    factor = 2 if whole["service_tier"] == "priority" else 1
+    factor = PRIORITY if exchange.tier == "priority" else 1
     cost = exchange.model.cost(work.tokens) * factor + work.fees
     return Answer(whole, work.tokens, cost, events, cap, progress.is_sub_agent)
 
