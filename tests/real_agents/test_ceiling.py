@@ -51,7 +51,7 @@ def test_far_from_the_limit_nothing_is_counted_and_the_ledger_agrees_with_the_bi
 
 @pytest.mark.parametrize(
     ("program", "limit", "share"),
-    [(CLAUDE, 1, "0.54"), (CLAUDE, 5, "0.75"), (CODEX, 1, "0.42"), (CODEX, 5, "0.675")],
+    [(CLAUDE, 1, "0.6"), (CLAUDE, 5, "0.75"), (CODEX, 1, "0.42"), (CODEX, 5, "0.675")],
     ids=["claude-1", "claude-5", "codex-1", "codex-5"],
 )
 def test_most_of_a_hard_limit_can_be_spent_and_then_the_refusal_is_a_sentence_with_a_link(
