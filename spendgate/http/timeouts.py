@@ -23,11 +23,11 @@ WRITE_NOW = "spendgate.write_now"
 
 class TimedProtocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
         self._received = self._header_bytes = self._unsent = self._unread_checks = 0
         self._was_sending = True
         self._answering: RequestResponseCycle | None = None
         self._timer = self.loop.call_later(CHECK_SECONDS, self._check)
+        super().connection_made(transport)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
