@@ -5,12 +5,10 @@ The updater gives objects and not what it downloaded, so they are written out ag
 
 import json
 import re
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
-
-from msgspec.structs import replace
 
 from budgets.pricing import price_data
 from budgets.rules import causes
