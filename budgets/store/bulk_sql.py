@@ -106,7 +106,9 @@ def _prepare(statement: str) -> str:
     """
     names = _prepared.setdefault(connection.connection, {})
     if statement not in names:
-        name = f"store_{len(names)}"
+        # Logs of statements show only the name, so it says which table is written.
+        table = statement.removeprefix("INSERT INTO ").split()[0]
+        name = f"store_{len(names)}_{table}"
         with connection.wrap_database_errors:
             connection.connection.execute(f"PREPARE {name} (jsonb) AS {statement}")
         names[statement] = name
