@@ -23,8 +23,8 @@ M = TypeVar("M", bound=models.Model)
 # The model of a query may be a proxy of its table's.
 N = TypeVar("N", bound=models.Model)
 
-# For each connection to PostgreSQL, the name of each statement that it has prepared.
-_prepared: WeakKeyDictionary[object, dict[str, str]] = WeakKeyDictionary()
+# For each connection to PostgreSQL, the names of the statements that it has prepared.
+_prepared: WeakKeyDictionary[object, set[str]] = WeakKeyDictionary()
 
 
 def load(model: type[M], by: str, keys: Collection[Any], *, lock: bool = False) -> list[M]:
@@ -88,31 +88,30 @@ def store(*tables: Sequence[models.Model]) -> None:
     vendor, statements, documents = connection.vendor, [], []
     for rows in filter(None, tables):
         statement, values = _upsert(vendor, type(rows[0]))
-        statements.append(statement)
+        statements.append(statement if vendor == "sqlite" else _prepare(type(rows[0]), statement))
         documents.append(to_json(list(map(values, rows))).decode())
     with connection.cursor() as cursor:
         if vendor == "sqlite":
             for statement, document in zip(statements, documents, strict=True):
                 cursor.execute(statement, {"rows": document})
         else:
-            calls = [f"EXECUTE {_prepare(statement)} (%s)" for statement in statements]
-            cursor.execute("; ".join(calls), documents)
+            cursor.execute("; ".join(statements), documents)
 
 
-def _prepare(statement: str) -> str:
-    """Gives its name. PostgreSQL takes longer to plan the insert of a few rows than to run it.
+def _prepare(model: type[models.Model], insert: str) -> str:
+    """Gives the statement that runs the insert, which takes longer to plan than to run.
 
     Queries are not prepared, since a plan that was made for a small table would outlive it.
     """
-    names = _prepared.setdefault(connection.connection, {})
-    if statement not in names:
-        # Logs of statements show only the name, so it says which table is written.
-        table = statement.removeprefix("INSERT INTO ").split()[0]
-        name = f"store_{len(names)}_{table}"
+    connection.ensure_connection()
+    # Logs of statements show only the name, so it says which table is written.
+    name = f"store_{model._meta.db_table}"
+    names = _prepared.setdefault(connection.connection, set())
+    if name not in names:
         with connection.wrap_database_errors:
-            connection.connection.execute(f"PREPARE {name} (jsonb) AS {statement}")
-        names[statement] = name
-    return names[statement]
+            connection.connection.execute(f"PREPARE {name} (jsonb) AS {insert}")
+        names.add(name)
+    return f"EXECUTE {name} (%s)"
 
 
 class Rows(Generic[M]):
