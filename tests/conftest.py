@@ -61,6 +61,7 @@ def pytest_collection_modifyitems(config, items):
     if ON_POSTGRES:
         same = {i for i in items if "migrated" not in i.fixturenames or "page" in i.fixturenames}
         same -= {item for item in items if item.get_closest_marker("both_databases")}
+        same |= {item for item in items if item.get_closest_marker("only_sqlite")}
         config.hook.pytest_deselected(items=list(same))
         items[:] = [item for item in items if item not in same]
 

@@ -1,7 +1,6 @@
 """Prunes old rows. What they added to a total stays in it, and is noted there as pruned."""
 
 import collections
-import time
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -69,7 +68,6 @@ def prune(days: int | None = None) -> collections.Counter[str]:
             counts[kind] += count
             if count < BATCH:
                 break
-            time.sleep(0.01)
     _drop_past_counters()
     with locked():
         WouldRefuse.objects.filter(period_end__lt=cutoff).delete()

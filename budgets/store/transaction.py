@@ -36,7 +36,7 @@ from budgets.rules.subject import Subject
 from budgets.store import bulk_sql, config_cache, new_counters, rollups, twins
 from budgets.store.bulk_sql import Rows
 from budgets.store.calendar import Calendar
-from budgets.store.connections import snapshot
+from budgets.store.connections import give_way, snapshot
 from budgets.store.label_values import LabelValues
 from budgets.store.rollups import Place, Spend
 
@@ -301,6 +301,7 @@ def locked(kept: HotRows | None = None) -> Iterator[Transaction]:
         with _nested(outer):
             yield outer
         return
+    give_way()
     # On SQLite, beginning the transaction is what takes the lock.
     with transaction.atomic():
         tx = Transaction(_lock_brain(), kept)

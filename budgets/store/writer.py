@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 from django.db import connection
 
 from budgets.rules.errors import Rejected, Unavailable
-from budgets.store.connections import DATABASE_AWAY, LOCK_SECONDS, give_way, use_writers_cache
+from budgets.store.connections import DATABASE_AWAY, LOCK_SECONDS, use_writers_cache
 from budgets.store.transaction import HotRows, Transaction, locked
 
 T = TypeVar("T")
@@ -132,7 +132,6 @@ class Writer:
     def _work(self, loop: asyncio.AbstractEventLoop) -> None:
         use_writers_cache()
         while first := self._jobs.get():
-            give_way()
             jobs, answers = self._commit_batch(first)
             self._note_health(answers[-1])
             loop.call_soon_threadsafe(_answer, jobs, answers)
