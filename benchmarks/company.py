@@ -40,7 +40,7 @@ def coding_agents(postgres: Postgres, on_postgres: bool) -> Iterator[Figure]:
     with peers.running(command, port) as provider:
         with peers.nginx(provider.url) as nginx:
             theirs = play(f"{nginx.url}/v1/messages", "", nginx.pid)
-        upstream = {"SPENDGATE_ANTHROPIC_URL": provider.url, "SPENDGATE_ANTHROPIC_KEY": "made-up"}
+        upstream = {"SPENDGATE_ANTHROPIC_URL": provider.url, "SPENDGATE_ANTHROPIC_KEY": peers.KEY}
         with rig(postgres if on_postgres else None, **upstream) as made:
             server = made.serve()
             pids = [server.popen.pid, *server.children]

@@ -20,7 +20,7 @@ SLOW_CALLS_EACH = 2
 
 def gateway(postgres: Postgres, on_postgres: bool) -> Iterator[Figure]:
     with yardsticks.serving("provider") as provider:
-        upstream = {"SPENDGATE_OPENAI_URL": f"{provider}/v1", "SPENDGATE_OPENAI_KEY": "made-up"}
+        upstream = {"SPENDGATE_OPENAI_URL": f"{provider}/v1", "SPENDGATE_OPENAI_KEY": peers.KEY}
         with rig(postgres if on_postgres else None, **upstream) as made:
             server = made.serve()
             ours = server.url, made.key, PATH

@@ -47,8 +47,8 @@ def remembered(token: str) -> Key | None:
     return cached.key if cached else None
 
 
-def find(token: str) -> Key:
-    return _current(read(), digest_of(token)).key
+def find(token: str, tx: Transaction | None = None) -> Key:
+    return _current(tx or read(), digest_of(token)).key
 
 
 def live(tx: Transaction, key: Key) -> Key:

@@ -4,11 +4,12 @@ import asyncio
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, ParamSpec, TypeVar
+from functools import partial
+from typing import Any, Generic, ParamSpec, TypeVar
 
 from django.db import (
     InterfaceError,
@@ -81,7 +82,10 @@ def _retry_while_locked(execute: Callable[..., Any], *statement: Any) -> Any:
 
 
 def give_way() -> None:
-    """SQLite's lock has no queue. Let the server's threads that wait for it go first."""
+    """Let the server's threads that wait for SQLite's lock go first.
+
+    That lock has no queue, so work in batches would otherwise win it back every time.
+    """
     deadline = time.monotonic() + GIVE_WAY_SECONDS
     while (_locked_out or peers.is_another_locked_out()) and time.monotonic() < deadline:
         time.sleep(0.001)
@@ -107,13 +111,48 @@ def snapshot() -> Iterator[None]:
 
 async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run database code from a coroutine, on one of a few threads that keep their connections."""
+    work = partial(function, *args, **kwargs)
+    return await asyncio.get_running_loop().run_in_executor(_threads, _connected, work)
 
-    def call() -> T:
-        close_old_connections()
+
+class SharedRead(Generic[T]):
+    """Like `in_thread`, but those who ask while a read waits for its thread share its query.
+
+    No task stands between the thread and the callers. Each would cost them a round of the event
+    loop, and with hundreds of streams open, a round takes far longer than the query.
+    """
+
+    def __init__(self, load: Callable[[set[str]], T]) -> None:
+        self._load = load
+        self._lock = threading.Lock()
+        self._keys: set[str] = set()
+        self._next: Future[T] | None = None
+
+    def including(self, keys: Iterable[str]) -> asyncio.Future[T]:
+        """What is loaded for these keys and perhaps others, by a query that has yet to begin."""
+        with self._lock:
+            self._keys.update(keys)
+            if self._next is None:
+                result: Future[T] = Future()
+                # From here on, a caller that is cancelled cannot cancel it for the others.
+                result.set_running_or_notify_cancel()
+                _threads.submit(self._read, result)
+                self._next = result
+            return asyncio.wrap_future(self._next)
+
+    def _read(self, result: Future[T]) -> None:
+        with self._lock:
+            keys, self._keys, self._next = self._keys, set(), None
         try:
-            return function(*args, **kwargs)
-        except DATABASE_AWAY as error:
-            connection.close()
-            raise Unavailable("The database is not answering.") from error
+            result.set_result(_connected(partial(self._load, keys)))
+        except Exception as error:
+            result.set_exception(error)
 
-    return await asyncio.get_running_loop().run_in_executor(_threads, call)
+
+def _connected(work: Callable[[], T]) -> T:
+    close_old_connections()
+    try:
+        return work()
+    except DATABASE_AWAY as error:
+        connection.close()
+        raise Unavailable("The database is not answering.") from error

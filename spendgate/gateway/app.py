@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from budgets.models import Key
+from budgets.models import Provider
 from budgets.rules.errors import Invalid, Rejected
 from budgets.turns import first_refusals
 from spendgate.gateway import call, errors, free_routes
@@ -58,25 +58,27 @@ class Gateway(Starlette):
             # Codex falls back to HTTP at once on this status. On any other it reconnects first.
             raise Rejected("upgrade_required", "WebSockets are not supported. Use plain HTTP.")
         token = agent_key.token_in(request)
-        key = await agent_key.find(token)
+        agent_key.check_form(token)
+        key, found = await providers.find_with_key(address, token)
         try:
-            return await self._serve_key(request, send, address, key, token)
+            provider = providers.check(address, key, found)
+            with quota.Share(key.name) as share:
+                caller = Caller(request, send, key, token, share)
+                return await self._route(caller, address, provider)
         except Rejected as rejected:
             await first_refusals.note(key, rejected.category, rejected.message)
             raise
 
-    async def _serve_key(
-        self, request: Request, send: Send, address: Address, key: Key, token: str
-    ) -> Response | None:
-        provider, prefix = await providers.find(address, key)
-        if token in unquote(request.scope["query_string"]):
+    async def _route(self, caller: Caller, address: Address, provider: Provider) -> Response | None:
+        request = caller.request
+        if caller.token in unquote(request.scope["query_string"]):
             raise Invalid("must not hold the agent key", field="query")
         credentials.check_query(request)
         api = APIS[provider.api]
         target = api.find(request.method, address.path)
         if target is None:
             asked = f"{request.method} {request.scope['path'][:200]}"
-            routes = ", ".join(f"POST {prefix}/{path}" for path in api.metered_paths())
+            routes = ", ".join(f"POST {address.prefix}/{path}" for path in api.metered_paths())
             message = f"{asked} is not supported. The metered routes are {routes}."
             raise Rejected("not_found", message)
         if not clouds.of(provider).serves(target.path):
@@ -84,12 +86,10 @@ class Gateway(Starlette):
             raise Rejected("not_found", message)
         credential = credentials.to_send(request, provider)
         upstream = Upstream(provider, credential, self._connections)
-        with quota.Share(key.name) as share:
-            caller = Caller(request, send, key, token, share)
-            if target.route.does:
-                return await job_routes.serve(caller, upstream, target)
-            serve = call.serve if target.route.read else free_routes.serve
-            return await serve(caller, upstream, target)
+        if target.route.does:
+            return await job_routes.serve(caller, upstream, target)
+        serve = call.serve if target.route.read else free_routes.serve
+        return await serve(caller, upstream, target)
 
 
 gateway = Gateway()

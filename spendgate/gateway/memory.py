@@ -4,16 +4,14 @@ Only digests, counts and names are kept. But for `Maker` and `BatchSize`, a lost
 precision.
 """
 
-import asyncio
 import hashlib
-import threading
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
 
 from budgets.models import Memo
 from budgets.store import bulk_sql
-from budgets.store.connections import in_thread
+from budgets.store.connections import SharedRead
 from budgets.store.transaction import Transaction
 from budgets.store.writer import Command, writer
 
@@ -111,29 +109,11 @@ async def recall(keys: Collection[str]) -> Recalled:
     return Recalled({key: found[key] for key in keys if key in found})
 
 
-class _SharedRead(threading.local):
-    """The calls that ask in one round of a thread's event loop share a query."""
-
-    def __init__(self) -> None:
-        self._keys: set[str] = set()
-        self._task: asyncio.Task[Recalled] | None = None
-
-    def including(self, keys: Collection[str]) -> asyncio.Future[Recalled]:
-        self._keys.update(keys)
-        if self._task is None or self._task.done():
-            self._task = asyncio.create_task(self._read())
-        return asyncio.shield(self._task)
-
-    async def _read(self) -> Recalled:
-        keys, self._keys, self._task = self._keys, set(), None
-        return await in_thread(load, keys)
-
-
-_shared_read = _SharedRead()
-
-
 def load(keys: Collection[str]) -> Recalled:
     return Recalled(bulk_sql.load_values(Memo, ("key", "fact"), "key", list(keys)))
+
+
+_shared_read = SharedRead(load)
 
 
 async def store(facts: Mapping[str, Fact]) -> None:

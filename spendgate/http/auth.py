@@ -21,11 +21,21 @@ def bearer_token(request: Request) -> str:
 
 async def key_for(token: str) -> Key:
     """The key may have been revoked a moment ago: commands and `read_as_key` check it again."""
-    if not token:
-        raise Rejected("unauthorized", 'Send an agent key, as "Authorization: Bearer KEY".')
+    _check_sent(token)
     key = keys.remembered(token)
     # What a personal key may call follows its holder, and is checked before any command runs.
     return key if key and not key.holder else await in_thread(keys.find, token)
+
+
+async def key_and_read(token: str, function: Callable[[Transaction], T]) -> tuple[Key, T]:
+    """`key_for` and `read_as_key`, in one trip to the database."""
+
+    def call() -> tuple[Key, T]:
+        tx = read()
+        return keys.find(token, tx), function(tx)
+
+    _check_sent(token)
+    return await in_thread(call)
 
 
 async def read_as_key(key: Key, function: Callable[[Transaction], T]) -> T:
@@ -37,3 +47,8 @@ async def read_as_key(key: Key, function: Callable[[Transaction], T]) -> T:
         return function(tx)
 
     return await in_thread(call)
+
+
+def _check_sent(token: str) -> None:
+    if not token:
+        raise Rejected("unauthorized", 'Send an agent key, as "Authorization: Bearer KEY".')

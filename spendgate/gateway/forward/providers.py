@@ -89,10 +89,10 @@ def by_name(tx: Transaction) -> dict[str, Provider]:
     return {**from_environment(), **tx.rules.providers}
 
 
-async def find(address: Address, key: Key) -> Served:
-    access.check_provider(key, address.name)
+async def find_with_key(address: Address, token: str) -> tuple[Key, Provider | None]:
+    """The caller's key, and the provider of the address's name. `check` says if it may be used."""
     if address.is_side and address.name in from_environment():
-        return Served(from_environment()[address.name], address.prefix)
+        return await auth.key_for(token), from_environment()[address.name]
 
     def read(tx: Transaction) -> Provider | None:
         # Otherwise the first admission would load the price list under the lock.
@@ -100,9 +100,13 @@ async def find(address: Address, key: Key) -> Served:
         return tx.rules.providers.get(address.name)
 
     # Another process may have changed it, which this one's cache does not know until it reads.
-    provider = await auth.read_as_key(key, read)
+    return await auth.key_and_read(token, read)
+
+
+def check(address: Address, key: Key, provider: Provider | None) -> Provider:
+    access.check_provider(key, address.name)
     if provider and (not address.is_side or _can_be_side(provider)):
-        return Served(provider, address.prefix)
+        return provider
     if address.is_side:
         raise Rejected(
             "not_found",

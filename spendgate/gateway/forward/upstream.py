@@ -4,6 +4,7 @@ from collections.abc import AsyncIterable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache, partial
+from operator import methodcaller
 from urllib.parse import quote
 
 from msgspec.structs import replace
@@ -140,16 +141,19 @@ class Upstream:
         return response
 
     def headers_of(self, response: Answer) -> Headers:
+        without_key = self.without_key
         return [
-            (name, self.without_key(value))
+            (name, without_key(value))
             for name, value in response.headers
             if not (name in _NOT_RETURNED or name.startswith(_OUR_PREFIXES))
         ]
 
-    def without_key(self, text: bytes) -> bytes:
+    @property
+    def without_key(self) -> Callable[[bytes], bytes]:
+        """Blanks the key in a text. A stream gets it once, and calls it for each event."""
         if self.credential and len(self.credential.secret) >= SHORTEST_SECRET:
-            return text.replace(self.credential.secret.encode(), b"[provider key]")
-        return text
+            return methodcaller("replace", self.credential.secret.encode(), b"[provider key]")
+        return bytes
 
     def without_key_in_parts(self) -> Callable[[bytes], bytes]:
         """For a body that may be cut anywhere. The end of a part that could be the start of the

@@ -2,7 +2,6 @@
 
 from starlette.requests import Request
 
-from budgets.models import Key
 from budgets.rules.errors import Rejected
 from spendgate.http import auth
 
@@ -21,14 +20,13 @@ def token_in(request: Request) -> str:
     return next(iter(ours or sent), "")
 
 
-async def find(token: str) -> Key:
+def check_form(token: str) -> None:
     if token and not token.startswith(PREFIX):
         message = (
             f'This is no agent key: those start with "{PREFIX}". Beside a credential '
             "of your own, send the agent key in X-Spendgate-Key."
         )
         raise Rejected("unauthorized", message)
-    return await auth.key_for(token)
 
 
 def secrets_in(request: Request) -> dict[str, str]:

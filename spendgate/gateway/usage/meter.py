@@ -63,8 +63,8 @@ class Meter(ABC):
 
     def skip(self, events: bytes) -> bytes:
         """Take whole events that add only to the output, without parsing them."""
-        self._skipped_bytes += len(events)
-        sample_end = events.find(b"\n\n", _SAMPLED_BYTES)
+        self._skipped_bytes += (size := len(events))
+        sample_end = events.find(b"\n\n", _SAMPLED_BYTES) if size > _SAMPLED_BYTES else -1
         self._sample.append(events if sample_end < 0 else events[: sample_end + 2])
         return events
 

@@ -35,7 +35,8 @@ class EventStream:
         is_whole_events = chunk.endswith(b"\n\n") and not self._unfinished
         if is_whole_events and self._signs and not (self._naming or self._is_hiding):
             for sign in self._signs:
-                if sign in chunk:
+                # For bytes, `in` first raises and catches an exception, and takes twice as long.
+                if chunk.find(sign) >= 0:
                     break
             else:
                 return self._meter.skip(chunk)
