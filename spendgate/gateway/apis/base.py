@@ -13,7 +13,7 @@ from spendgate.gateway.apis.error import Error
 from spendgate.gateway.apis.job_kind import JobKind
 from spendgate.gateway.bound.worst_case import Bounds, WorstCase
 from spendgate.gateway.forward.outgoing import JSON, Outgoing, Rename
-from spendgate.gateway.read import forms
+from spendgate.gateway.read import fields, forms, messages
 from spendgate.gateway.read.prompt import KnownPieces, Prompt
 from spendgate.gateway.usage.meter import Meter
 
@@ -39,11 +39,18 @@ class Incoming:
     headers: Mapping[str, str] = field(default_factory=dict)
     # The named groups of the route's pattern.
     arguments: Mapping[str, str] = field(default_factory=dict)
+    # Without these, all of the body is read, whatever earlier requests have had.
     known_pieces: KnownPieces | None = None
 
     @property
     def content_type(self) -> str:
         return self.headers.get("content-type", "")
+
+    def with_messages(self) -> dict[str, Any]:
+        """The decoded body of a route whose conversation is in `messages`."""
+        if self.known_pieces is None:
+            return fields.decode(self.body)
+        return messages.decode(self.body)
 
 
 # Changes a decoded body.

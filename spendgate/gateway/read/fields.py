@@ -48,10 +48,19 @@ def parse(body: bytes, form: type[F]) -> tuple[dict[str, Any], F]:
     return content, fields_of(content, form)
 
 
-def decode(body: bytes) -> dict[str, Any]:
+def check_size(body: bytes) -> None:
     check_value_count(body)
     check_long_numbers(body)
-    content = _decoded(body.removeprefix(BOM_UTF8))
+
+
+def decode(body: bytes) -> dict[str, Any]:
+    check_size(body)
+    return decode_object(body)
+
+
+def decode_object(body: bytes) -> dict[str, Any]:
+    """For a body whose size has been checked."""
+    content = decode_value(body.removeprefix(BOM_UTF8))
     if not isinstance(content, dict):
         raise Invalid("must be a JSON object", field="body")
     return content
@@ -62,7 +71,7 @@ class _Unread(dict[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         if isinstance(value := super().__getitem__(name), msgspec.Raw):
-            value = self[name] = _decoded(bytes(value))
+            value = self[name] = decode_value(bytes(value))
         return value
 
     def get(self, name: str, default: Any = None) -> Any:
@@ -94,7 +103,7 @@ def encode(content: dict[str, Any]) -> bytes:
     return msgspec.json.encode(content)
 
 
-def _decoded(text: bytes, *, is_mended: bool = False) -> Any:
+def decode_value(text: bytes, *, is_mended: bool = False) -> Any:
     try:
         return jiter.from_json(
             text, allow_inf_nan=False, cache_mode="keys", catch_duplicate_keys=True
@@ -103,7 +112,7 @@ def _decoded(text: bytes, *, is_mended: bool = False) -> Any:
         cause = str(error)
     if ("hex escape" in cause or "surrogate" in cause) and not is_mended:
         # A program that cuts a text short can leave half of a character at its end.
-        return _decoded(_ESCAPE.sub(lambda found: found[1] or b"\\ufffd", text), is_mended=True)
+        return decode_value(_ESCAPE.sub(lambda found: found[1] or b"\\ufffd", text), is_mended=True)
     if twice := re.match(r'Detected duplicate key "(.*)" at', cause):
         raise Invalid(f"has the key {twice[1][:60]!r} twice in one object", field="body")
     if cause.startswith("recursion limit"):

@@ -13,6 +13,7 @@ import msgspec
 from budgets.pricing.usage import get
 from spendgate.gateway.bound.text_tokens import likely_tokens
 from spendgate.gateway.read import stored_things
+from spendgate.gateway.read.messages import MAX_KNOWN, Messages
 
 # Inside an image or a file, these fields hold its data or say where that is.
 _MEDIA_FIELDS = ("data", "file_data", "image_url", "url")
@@ -33,8 +34,6 @@ _OPAQUE = re.compile(r"[A-Za-z0-9+/=_.-]{256}")
 # For more than this, hashlib lets go of Python's global lock. Winning that back from the event loop
 # after each message takes far longer than the hashing.
 _HASHED_AT_ONCE = 2047
-# Each takes about 300 bytes. This is enough for 400 conversations of 200 messages.
-MAX_KNOWN_PIECES = 100_000
 # What in a piece raises the price of the input: this, or the lifetime that a cache mark asks for.
 AUDIO = "audio"
 
@@ -94,8 +93,14 @@ class Piece(NamedTuple):
 
 
 # By a hash of their values. Python keys that hash with a secret, so no caller can make two alike.
-# Version 2 of marshal gives the bytes for it: it escapes nothing, and equal values come out equal.
 KnownPieces = dict[int, Piece]
+
+
+def _hashes(values: Sequence[Any]) -> list[int]:
+    if isinstance(values, Messages):
+        return values.hashes
+    # Version 2 of marshal escapes nothing, and equal values come out equal.
+    return [hash(marshal.dumps(value, 2)) for value in values]
 
 
 @dataclass(slots=True)
@@ -156,10 +161,10 @@ class InputReader:
         if (known := self._known) is None:
             pieces = list(map(self._read, values))
         else:
-            keys = [hash(marshal.dumps(value, 2)) ^ self._rules for value in values]
+            keys = [each ^ self._rules for each in _hashes(values)]
             pieces = [
-                known.get(key) or self._read_new(value, key, known)
-                for key, value in zip(keys, values, strict=True)
+                known.get(key) or self._read_new(values[place], key, known)
+                for place, key in enumerate(keys)
             ]
         self.may_name_files |= any(map(attrgetter("may_name_files"), pieces))
         self.marks.update(*map(attrgetter("marks"), pieces))
@@ -168,7 +173,7 @@ class InputReader:
     def _read_new(self, value: object, key: int, known: KnownPieces) -> Piece:
         may_name_files = stored_things.may_name_files(msgspec.json.encode(value))
         piece = self._read(value)._replace(may_name_files=may_name_files)
-        if len(known) >= MAX_KNOWN_PIECES:
+        if len(known) >= MAX_KNOWN:
             known.clear()
         known[key] = piece._replace(text=b"")
         return piece

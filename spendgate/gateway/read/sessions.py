@@ -15,7 +15,7 @@ from starlette.requests import Request
 from budgets.rules.errors import Invalid
 from budgets.rules.labels import MAX_LABEL_VALUE, Labels
 from budgets.rules.names import clean_name
-from spendgate.gateway.read import clients
+from spendgate.gateway.read import clients, messages
 
 _CLAUDE_FOLDER = re.compile(r"^(?: - Primary w|W)orking directory: (.+)$", re.MULTILINE)
 _CLAUDE_COMPACTS = "create a detailed summary of the conversation"
@@ -60,7 +60,7 @@ def typed_command(request: Request, content: dict[str, Any]) -> str:
 def _claude_project(call: dict[str, Any]) -> str:
     # Only in system text: the same words in a user's message or a tool's result are prompt text.
     contents = [call.get("system", "")]
-    contents += [message["content"] for message in call["messages"] if message["role"] == "system"]
+    contents += [message["content"] for message in messages.of_system(call)]
     for content in contents:
         for text in _texts(content):
             if found := _CLAUDE_FOLDER.search(text):

@@ -33,7 +33,8 @@ class MessagesFields(shared.ModelFields):
 
 
 def read(incoming: Incoming) -> tuple[ModelRequest, Prompt]:
-    content, given = fields.parse(incoming.body, MessagesFields)
+    content = incoming.with_messages()
+    given = fields.fields_of(content, MessagesFields)
     worst = shared.start_worst_case(content, given, given.speed)
     # `speed` is never the account's choice.
     worst.cap, worst.names_tier, worst.passes_with_tools = given.max_tokens, True, MOST_PASSES

@@ -1,8 +1,6 @@
 """OpenAI's Chat Completions API."""
 
 from functools import partial
-from itertools import compress
-from operator import attrgetter
 from typing import Any
 
 from budgets.pricing.usage import get, items, of_chunk
@@ -25,7 +23,8 @@ class ChatFields(generation.GenerationFields):
 
 
 def read(incoming: Incoming) -> tuple[ModelRequest, Prompt]:
-    content, given = fields.parse(incoming.body, ChatFields)
+    content = incoming.with_messages()
+    given = fields.fields_of(content, ChatFields)
     worst = generation.start_worst_case(content, given, incoming.seller)
     worst.cap, worst.choices = _cap(given, incoming.seller), given.n or 1
     if content.get("prediction"):
@@ -81,7 +80,7 @@ def _ask_for_usage(body: bytes, has_options: bool) -> bytes:
 
 
 def _has_only_files_hidden(prompt: Prompt) -> bool:
-    hidden = compress(prompt.decoded, map(attrgetter("is_hidden"), prompt.messages))
+    hidden = [prompt.decoded[n] for n, piece in enumerate(prompt.messages) if piece.is_hidden]
     parts = [part for message in hidden for part in items(message, "content")]
     kinds = {str(get(part, "type")) for part in parts}
     return "file" in kinds and kinds <= {"file", "text", "image_url"} and not prompt.head.is_hidden
