@@ -25,6 +25,7 @@ from budgets.rules import billing_months
 from budgets.rules.amounts import Amounts, add_to
 from budgets.rules.errors import Invalid
 from budgets.rules.wording import counted
+from budgets.store.connections import pause_between_batches
 from budgets.store.transaction import Transaction, locked, read
 
 BATCH = 500
@@ -68,6 +69,7 @@ def prune(days: int | None = None) -> collections.Counter[str]:
             counts[kind] += count
             if count < BATCH:
                 break
+            pause_between_batches()
     _drop_past_counters()
     with locked():
         WouldRefuse.objects.filter(period_end__lt=cutoff).delete()
@@ -101,6 +103,7 @@ def _drop(rows: QuerySet[Any]) -> None:
     while keys := list(rows.values_list("pk", flat=True)[:BATCH]):
         with locked():
             rows.filter(pk__in=keys).delete()
+        pause_between_batches()
 
 
 def _entries(tx: Transaction, cutoff: datetime) -> int:

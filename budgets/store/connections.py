@@ -29,6 +29,7 @@ T = TypeVar("T")
 
 LOCK_SECONDS = 10
 GIVE_WAY_SECONDS = 0.05
+PAUSE_SECONDS = 0.01
 # PostgreSQL's "read-only transaction" and "idle in transaction" are internal errors.
 DATABASE_AWAY = (OperationalError, InterfaceError, InternalError)
 
@@ -89,6 +90,11 @@ def give_way() -> None:
     deadline = time.monotonic() + GIVE_WAY_SECONDS
     while (_locked_out or peers.is_another_locked_out()) and time.monotonic() < deadline:
         time.sleep(0.001)
+
+
+def pause_between_batches() -> None:
+    """For work that a command or a worker may do. Neither can see a server wait for the lock."""
+    time.sleep(PAUSE_SECONDS)
 
 
 @contextmanager

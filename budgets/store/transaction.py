@@ -36,7 +36,7 @@ from budgets.rules.subject import Subject
 from budgets.store import bulk_sql, config_cache, new_counters, rollups, twins
 from budgets.store.bulk_sql import Rows
 from budgets.store.calendar import Calendar
-from budgets.store.connections import give_way, snapshot
+from budgets.store.connections import give_way, pause_between_batches, snapshot
 from budgets.store.label_values import LabelValues
 from budgets.store.rollups import Place, Spend
 
@@ -360,6 +360,7 @@ def catch_up() -> None:
                 has_more = tx.roll_up()
             if not (has_more and PendingSpend.objects.filter(id__lte=newest).exists()):
                 break
+            pause_between_batches()
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from budgets.models import Card
-from budgets.store.connections import DATABASE_AWAY
+from budgets.store.connections import DATABASE_AWAY, pause_between_batches
 from hitl.models import Delivery, Outbox, Route
 from hitl.outbox import leases
 
@@ -111,7 +111,7 @@ def prune(cutoff: datetime) -> int:
     total = 0
     while count := Delivery.objects.filter(id__in=old.values("id")[:PRUNE_BATCH]).delete()[0]:
         total += count
-        time.sleep(0.01)
+        pause_between_batches()
     return total
 
 
