@@ -23,8 +23,9 @@ from budgets.store.calendar import Calendar, Periods
 # Pending rows. Other callers get the lock between batches.
 BATCH = 200
 # A batch also ends at the row that brings it to this many spends that cannot be merged. The work
-# grows with these, and every admission waits for it. But batches take turns with the writer's
-# commits, so one must take more than a commit can bring, or the backlog would grow.
+# grows with these: every admission waits for it, and PostgreSQL ends a transaction that is silent
+# for a few seconds. But batches take turns with the writer's commits, so one must take more than a
+# commit can bring, or the backlog would grow.
 BATCH_SPENDS = 500
 # A whole batch takes several megabytes once it is decoded, and far less once it is merged.
 LOADED_AT_ONCE = 25
