@@ -175,6 +175,7 @@ class Supervisor(Multiprocess):
 
 def _new_shared_memory() -> IO[bytes]:
     # Where it can be, it is off the disk: on a full one, a write to mapped memory kills a process.
-    if sys.platform == "linux":
+    # Conda's builds of Python lack this function on Linux too.
+    if hasattr(os, "memfd_create"):
         return os.fdopen(os.memfd_create("spendgate"), "r+b")
     return tempfile.TemporaryFile()

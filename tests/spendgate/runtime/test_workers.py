@@ -92,3 +92,9 @@ def test_a_killed_process_is_replaced_and_none_outlives_the_supervisor(server, a
     server.popen.kill()
     eventually(lambda: not any(map(is_running, children)))
     assert len(children) == 2
+
+
+def test_a_python_with_no_memfd_create_serves(fresh):
+    (fresh.folder / "sitecustomize.py").write_text("import os; vars(os).pop('memfd_create', None)")
+    fresh.env["PYTHONPATH"] += f":{fresh.folder}"
+    assert len(fresh.serve(workers=2).children) == 2
