@@ -35,10 +35,9 @@ class Answer:
         # With their names in lower case.
         self.headers: Headers = []
         self._wire = wire
-        self._untaken: list[bytes] = []
-        self._untaken_bytes = 0
+        self._untaken = bytearray()
         self._has_all = False
-        self._error: BaseException | None = None
+        self._error: Broken | None = None
         self._take: Callable[[bytes], bool] | None = None
         self._taking_error: Exception | None = None
         self._news: asyncio.Future[None] | None = None
@@ -70,7 +69,7 @@ class Answer:
         """Give `take` each part of the body as it comes, until it returns False or all is read."""
         self._take = take
         try:
-            self._hand_over()
+            self.add(self._untaken_part())
             while self._take is not None and not self.is_read:
                 await self.wait()
         finally:
@@ -89,36 +88,29 @@ class Answer:
         self._news = asyncio.get_running_loop().create_future()
         await self._news
 
-    def add(self, part: bytes) -> None:
-        self._untaken.append(part)
-        self._untaken_bytes += len(part)
-
-    def notify(self, *, has_all: bool = False, error: BaseException | None = None) -> None:
+    def add(self, part: bytes, *, is_last: bool = False, error: Broken | None = None) -> None:
         """The wire calls it once for each read from its socket."""
-        self._hand_over()
-        if self._take and not (has_all or error):
+        if not self._take:
+            self._untaken += part
+        elif part:
+            try:
+                if not self._take(part):
+                    self._take = None
+            except Exception as taking_error:
+                self._taking_error, self._take = taking_error, None
+        if self._take and not (is_last or error):
             # It is being poured, and whoever pours has nothing to do.
             return
-        self._has_all, self._error = has_all, self._error or error
-        if self._untaken_bytes > MAX_UNTAKEN_BYTES and not has_all:
+        self._has_all, self._error = self._has_all or is_last, self._error or error
+        if len(self._untaken) > MAX_UNTAKEN_BYTES and not is_last:
             self._wire.transport.pause_reading()
         if self._news and not self._news.done():
             self._news.set_result(None)
 
-    def _hand_over(self) -> None:
-        if self._take and self._untaken:
-            try:
-                wants_more = self._take(self._untaken_part())
-            except Exception as error:
-                self._taking_error, wants_more = error, False
-            if not wants_more:
-                self._take = None
-
     def _untaken_part(self) -> bytes:
-        part = b"".join(self._untaken)
-        if self._untaken_bytes > MAX_UNTAKEN_BYTES and self._wire.answer is self:
+        part, self._untaken = bytes(self._untaken), bytearray()
+        if len(part) > MAX_UNTAKEN_BYTES and self._wire.answer is self:
             self._wire.transport.resume_reading()
-        self._untaken, self._untaken_bytes = [], 0
         return part
 
 
@@ -137,6 +129,8 @@ class Wire(asyncio.Protocol):
         self._parser = httptools.HttpResponseParser(self)
         self._head_bytes, self._is_complete = 0, False
         self._unpacker: zlib._Decompress | None = None
+        # What the latest read from the socket has had of the body.
+        self._parts: list[bytes] = []
         # A connection is not used again if the answer came before the whole request had gone.
         self.has_sent_all = False
         self.answer = self._answer = Answer(self)
@@ -177,6 +171,7 @@ class Wire(asyncio.Protocol):
             return self._fail(answer, "Its headers did not end.")
         if not answer.status:
             return None
+        part, self._parts = b"".join(self._parts), []
         if self._is_complete:
             self.answer = None
             is_clean = self.has_sent_all and not self.transport.get_write_buffer_size()
@@ -185,7 +180,7 @@ class Wire(asyncio.Protocol):
                 self._when_free(self)
             else:
                 self.close()
-        return answer.notify(has_all=self._is_complete)
+        return answer.add(part, is_last=self._is_complete)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._can_write.set()
@@ -194,7 +189,7 @@ class Wire(asyncio.Protocol):
             is_half_unpacked = self._unpacker and not self._unpacker.eof
             if answer.status and not (has_length or exc or is_half_unpacked):
                 self.answer = None
-                answer.notify(has_all=True)
+                answer.add(b"", is_last=True)
             else:
                 self._fail(answer, "It closed the connection before its answer was complete.")
 
@@ -227,8 +222,8 @@ class Wire(asyncio.Protocol):
             if self._unpacker.unused_data:
                 # The unpacker would keep all that follows its end.
                 raise Broken(_NOT_HTTP)
-        if part and not self._is_complete:
-            self._answer.add(part)
+        if not self._is_complete:
+            self._parts.append(part)
 
     def on_message_complete(self) -> None:
         if self._answer.status:
@@ -236,4 +231,4 @@ class Wire(asyncio.Protocol):
 
     def _fail(self, answer: Answer, cause: str) -> None:
         self.close()
-        answer.notify(error=Broken(cause))
+        answer.add(b"".join(self._parts), error=Broken(cause))
