@@ -1,5 +1,6 @@
 """A brain folder: a manifest, and Markdown files with a `budget:` in their front matter."""
 
+import os
 import re
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
@@ -44,7 +45,7 @@ def read(folder: Path, without: Collection[str] = ()) -> Contents:
 
 def _definitions(folder: Path, without: Collection[str]) -> Iterator[tuple[str, str, Path]]:
     """The scope, the name and the path of each file that defines a role or a scenario."""
-    features = {path.name: path for path in _listing(folder / "features") if path.is_dir()}
+    features = {path.name: path for path in _listing(folder / "features", only_folders=True)}
     for name in without:
         if name not in features:
             hint = suggestion(name, features) if features else "The folder has none."
@@ -59,14 +60,16 @@ def _definitions(folder: Path, without: Collection[str]) -> Iterator[tuple[str, 
                 yield scope, match[1], path
 
 
-def _listing(folder: Path) -> list[Path]:
-    """Not a glob, which silently skips an unreadable folder. That would remove its limits."""
+def _listing(folder: Path, *, only_folders: bool = False) -> list[Path]:
+    """A glob, or `Path.is_dir` from Python 3.14, would skip what it cannot read, and its limits."""
     try:
-        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        with os.scandir(folder) as entries:
+            shown = (each for each in entries if not each.name.startswith("."))
+            return sorted(Path(each) for each in shown if not only_folders or each.is_dir())
     except FileNotFoundError:
         return []
     except OSError as error:
-        raise Invalid(f"cannot be read: {error.strerror}", field=str(folder)) from None
+        raise Invalid(f"cannot be read: {error.strerror}", field=str(error.filename)) from None
 
 
 def _front_matter(path: Path) -> Node:

@@ -59,14 +59,15 @@ def secret_key(folder: Path) -> str:
     if key := text("SPENDGATE_SECRET_KEY"):
         return key
     path = folder / SECRET_KEY_FILE
-    if not path.exists():
-        # Linked into place, so that processes that start together all read one whole key.
-        with tempfile.NamedTemporaryFile("w", dir=folder) as draft:
-            draft.write(get_random_secret_key())
-            draft.flush()
-            os.fsync(draft.fileno())
-            with suppress(FileExistsError):
-                path.hardlink_to(draft.name)
+    with suppress(FileNotFoundError):
+        return path.read_text()
+    # Linked into place, so that processes that start together all read one whole key.
+    with tempfile.NamedTemporaryFile("w", dir=folder) as draft:
+        draft.write(get_random_secret_key())
+        draft.flush()
+        os.fsync(draft.fileno())
+        with suppress(FileExistsError):
+            path.hardlink_to(draft.name)
     return path.read_text()
 
 

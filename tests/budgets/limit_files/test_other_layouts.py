@@ -97,6 +97,13 @@ def test_two_budgets_for_one_role_name_both_files(folder):
         folder({"features/shop/writer.agent.md": FOLDER[WRITER]})
 
 
+def test_a_feature_that_cannot_be_reached_is_named_and_not_left_out(folder, tmp_path):
+    assert folder({"features/README.md": "A file is no feature."}) == folder()
+    (tmp_path / "features/sales").symlink_to("sales")
+    with pytest.raises(Invalid, match="features/sales: cannot be read"):
+        folder()
+
+
 def test_only_a_whole_brain_folder_with_limits_is_read(tmp_path):
     with pytest.raises(Invalid, match="is not a brain folder"):
         layouts.load(tmp_path)
