@@ -23,6 +23,11 @@ M = TypeVar("M", bound=models.Model)
 # The model of a query may be a proxy of its table's.
 N = TypeVar("N", bound=models.Model)
 
+# An offset keeps a subquery apart. Merged, it would work a row out anew for each use of a column.
+_KEPT_APART = "LIMIT -1 OFFSET 0"
+# With a plain %s, Django would search the whole statement for it each time.
+_SQLITE_ROWS = f"(SELECT value FROM json_each(%(rows)s) {_KEPT_APART})"
+
 # For each connection to PostgreSQL, the names of the statements that it has prepared.
 _prepared: WeakKeyDictionary[object, set[str]] = WeakKeyDictionary()
 
@@ -96,6 +101,29 @@ def store(*tables: Sequence[models.Model]) -> None:
                 cursor.execute(statement, {"rows": document})
         else:
             cursor.execute("; ".join(statements), documents)
+
+
+def execute(statement: str, **documents: Sequence[Any]) -> None:
+    """For a statement that reads its documents with `rows_as_table` or `texts_as_table`."""
+    texts = {name: to_json(document).decode() for name, document in documents.items()}
+    with connection.cursor() as cursor:
+        cursor.execute(statement, texts)
+
+
+def rows_as_table(vendor: str, model: type[M], names: Sequence[str]) -> str:
+    """A subquery over the document `rows`, each of which has values for these columns."""
+    by_name = {column.column: column for column in model._meta.concrete_fields}
+    value = _sqlite_value if vendor == "sqlite" else _postgres_value
+    values = ", ".join(f'{value(by_name[name], at)} AS "{name}"' for at, name in enumerate(names))
+    if vendor == "sqlite":
+        return f"(SELECT {values} FROM {_SQLITE_ROWS} {_KEPT_APART})"
+    return f"(SELECT {values} FROM jsonb_array_elements(%(rows)s) OFFSET 0)"
+
+
+def texts_as_table(vendor: str, document: str) -> str:
+    """A table over a list of texts. Its column is `value`."""
+    function = "json_each" if vendor == "sqlite" else "json_array_elements_text"
+    return f"{function}(%({document})s)"
 
 
 def _prepare(model: type[models.Model], insert: str) -> str:
@@ -211,10 +239,7 @@ def _upsert(vendor: str, model: type[M]) -> tuple[str, Callable[[M], Any]]:
     names = ", ".join(f'"{c.column}"' for c in columns)
     if vendor == "sqlite":
         values = ", ".join(_sqlite_value(c, place) for place, c in enumerate(columns))
-        # With a plain %s, Django would search the whole statement for it each time.
-        rows = "SELECT value FROM json_each(%(rows)s)"
-        # An offset keeps the two queries apart. Merged, they write a row out for each column.
-        source = f"({rows} LIMIT -1 OFFSET 0) WHERE true"
+        source = f"{_SQLITE_ROWS} WHERE true"
     else:
         values = ", ".join(_postgres_value(c, place) for place, c in enumerate(columns))
         source = "jsonb_array_elements($1)"

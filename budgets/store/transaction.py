@@ -33,7 +33,7 @@ from budgets.models import (
 from budgets.rules.actors import NOBODY, Actor
 from budgets.rules.names import new_id
 from budgets.rules.subject import Subject
-from budgets.store import bulk_sql, config_cache, new_counters, rollups, twins
+from budgets.store import bulk_sql, config_cache, new_counters, pending, rollups, twins
 from budgets.store.bulk_sql import Rows
 from budgets.store.calendar import Calendar
 from budgets.store.connections import give_way, pause_between_batches, snapshot
@@ -192,11 +192,14 @@ class Transaction:
     def roll_up(self) -> bool:
         """Add some pending spend to the totals. Returns whether more may be pending."""
         self.flush()
-        first_seen: list[Total] = []
-        has_more = rollups.roll_up(self.calendar, self._totals, first_seen)
-        for summary, data in twins.to_tell(self.rules, first_seen):
+        if not (batch := pending.next_batch(self.calendar)):
+            return False
+        new = twins.new_among(self.rules, batch.subjects)
+        batch.add_up()
+        self._totals.forget()
+        for summary, data in twins.to_tell(self.rules, self._totals.get_all(new)):
             self.emit(Event.Type.NAME_MISMATCHED, summary, data)
-        return has_more
+        return batch.has_more
 
     def emit(
         self,

@@ -4,7 +4,7 @@ They are different names, so a limit, a freeze or a rate on one does nothing to 
 nearly always a slip. Nothing here reads every name, since a label may have any number of values.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import QuerySet, Value
@@ -16,6 +16,7 @@ from budgets.rules.errors import Invalid
 from budgets.rules.models import MODEL, model_name
 from budgets.rules.rates import split_rate_name, undated
 from budgets.rules.subject import Subject
+from budgets.store import bulk_sql
 from budgets.store.config_cache import CachedConfig
 
 
@@ -53,6 +54,18 @@ def refuse(subject: Subject, twin: str) -> None:
             f'No work has had the {subject.dimension} "{subject.value}", but some has had '
             f'"{twin}". Upper and lower case count, so write it that way.'
         )
+
+
+def new_among(rules: CachedConfig, names: Iterable[tuple[str, str]]) -> list[str]:
+    """The keys of the totals that have yet to begin, of those names that may escape a rule."""
+    ruled = rules.ruled_in_any_case
+    keys = dict.fromkeys(
+        Total.key_of(FOREVER, scope, name)
+        for scope, name in names
+        if scope == MODEL or (scope, name.casefold()) in ruled
+    )
+    begun = {total.key for total in bulk_sql.load(Total, "key", list(keys)) if total.first_at}
+    return [key for key in keys if key not in begun]
 
 
 def to_tell(

@@ -13,7 +13,7 @@ from django.db import connection
 from budgets import migrations
 from budgets.controls import apply_limits
 from budgets.models import DailySpend
-from budgets.store import rollups
+from budgets.store import pending
 from budgets.store.transaction import catch_up
 from tests.invariants.released_data.figures import api_in_this_process
 from tests.spendgate.dashboard.money.pages import api_sums, exported, follow, rows_in, text_of
@@ -111,7 +111,7 @@ def test_a_month_that_ends_within_a_day_has_one_figure(web, agent, clock):
 @pytest.mark.parametrize("is_pending", [False, True])
 def test_the_upgrade_parts_such_a_day(agent, clock, monkeypatch, is_pending):
     with monkeypatch.context() as released:
-        released.setattr(rollups, "_latest_start", lambda periods: periods.day.start)
+        released.setattr(pending, "_latest_start", lambda periods: periods.day.start)
         spend_over_the_new_year(agent, clock)
         catch_up()
     if is_pending:
