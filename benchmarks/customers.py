@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
@@ -13,10 +13,11 @@ from benchmarks.figures import SECONDS, Figure, ratio
 from benchmarks.rig import Rig, rig
 from benchmarks.speed import CALLERS, ROUNDS_WHEN_FILLED
 from budgets.rules.names import new_id
-from tests.support.installation import ROOT
+from tests.support.installation import ROOT, api_client
 from tests.support.programs import Postgres
 
 MANY, FEW = 100_000, 100
+VISITS = {10: "ten turns a visit", 3: "three turns a visit", 1: "one turn a visit"}
 CHANGES = 5
 # No request may take this much longer during a change than the slowest does without one.
 MOST_ADDED_SECONDS = 0.25
@@ -37,10 +38,10 @@ def customers(postgres: Postgres, on_postgres: bool) -> Iterator[Figure]:
     database = postgres if on_postgres else None
     with _product(database, MANY) as many, _product(database, FEW) as few:
         url, few_url = many.serve().url, few.serve().url
-        for turns_each, how in ((10, "ten turns a visit"), (1, "one turn a visit")):
+        for turns_each, how in VISITS.items():
             sides = (
-                partial(load.rate, url, many.key, CALLERS, _turns(MANY, turns_each), SECONDS),
-                partial(load.rate, few_url, few.key, CALLERS, _turns(FEW, turns_each), SECONDS),
+                partial(_rate, url, many.key, _turns(MANY, turns_each)),
+                partial(_rate, few_url, few.key, _turns(FEW, turns_each)),
             )
             words = f"{{:,.0f}} requests/s with {MANY:,} customers, {{:,.0f}} with {FEW}"
             yield ratio(f"{words}, {how}", *sides, least=0.8, rounds=ROUNDS_WHEN_FILLED)
@@ -54,6 +55,21 @@ def _product(database: Postgres | None, size: int) -> Iterator[Rig]:
         fill = [sys.executable, ROOT / "manage.py", "shell", "-v0", "-c", add]
         subprocess.run(fill, env=made.env, check=True)
         yield made
+
+
+def _rate(url: str, key: str, play: load.Play) -> float:
+    """Answers per second, with the time that it takes to add all their spend to the totals."""
+
+    def watch(answers: Callable[[], int]) -> int:
+        time.sleep(SECONDS)
+        return answers()
+
+    with api_client(url, key) as api:
+        started = time.perf_counter()
+        answered = load.drive(url, key, CALLERS, play, watch)
+        # A report adds up what is pending, which can be most of a round's spend.
+        api.get("/status").raise_for_status()
+        return answered / (time.perf_counter() - started)
 
 
 def _turns(size: int, turns_each: int, seconds: list[float] | None = None) -> load.Play:
