@@ -1,4 +1,4 @@
-"""Adds to totals and daily spend inside the database, so that their rows are never read.
+"""Adds to totals and daily spend inside the database, which spares loading their rows.
 
 With many customers, each turn has five such rows of its own. Every admission waits while they are
 written.
