@@ -12,6 +12,7 @@ from typing import Any
 
 from budgets.models import DailySpend, Label, PendingSpend
 from budgets.models.ledger import FOREVER
+from budgets.rules.amounts import add_to
 from budgets.rules.labels import Labels, set_id
 from budgets.store import bulk_sql, gains
 from budgets.store.calendar import Calendar, Periods
@@ -144,9 +145,10 @@ def _daily_gains(
 
 
 def _sum_of(parts: list[dict[str, int]]) -> dict[str, int]:
-    if len(parts) == 1:
-        return parts[0]
-    return {name: sum([part.get(name, 0) for part in parts]) for name in set().union(*parts)}
+    whole: dict[str, int] = {}
+    for part in parts:
+        add_to(whole, part)
+    return whole
 
 
 def _daily_key(periods: Periods, whose: tuple[str, str, str]) -> str:

@@ -60,7 +60,7 @@ def new_among(rules: CachedConfig, names: Iterable[tuple[str, str]]) -> list[str
     """The keys of the totals that have yet to begin, of those names that may escape a rule."""
     ruled = rules.ruled_in_any_case
     keys = dict.fromkeys(
-        Total.key_of(FOREVER, scope, name)
+        total_key(Subject(scope, name))
         for scope, name in names
         if scope == MODEL or (scope, name.casefold()) in ruled
     )
